@@ -1,0 +1,1 @@
+"""Will these Kubernetes pods start? If not, why, and what is the smallest fix?"""

@@ -1,0 +1,5 @@
+import sys
+
+from podpath.cli.main import main
+
+sys.exit(main())

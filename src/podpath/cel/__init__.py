@@ -1,0 +1,1 @@
+"""The CEL language and Kubernetes' libraries for it."""

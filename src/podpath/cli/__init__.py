@@ -1,0 +1,1 @@
+"""Arguments in, exit code out. Each command has a file."""

@@ -1,0 +1,1 @@
+"""A pure model of Kubernetes: no file, network, clock or global random."""

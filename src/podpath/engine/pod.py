@@ -1,0 +1,138 @@
+"""Pods as small immutable records. Replicas share one `Shape`, so what follows from a spec is worked out once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from podpath.engine.reason import Doubt, Origin, Reason
+from podpath.kube import podspec
+from podpath.kube.document import Document
+from podpath.kube.objects import FieldPath, Key, Obj, dig
+from podpath.kube.quantity import amount_of, parse_quantity
+
+Phase = Literal["Pending", "Running", "Succeeded", "Failed"]
+
+_SCORING_FLOOR = {"cpu": parse_quantity("100m"), "memory": parse_quantity("200Mi")}
+
+
+class Source(NamedTuple):
+    """The document that a pod came from, and the path in it that holds the pod's `metadata` and `spec`."""
+
+    document: Document
+    path: FieldPath = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A pod after admission, less its name, node and status. Shapes are compared by identity."""
+
+    metadata: Obj
+    spec: Obj
+    source: Source | None = None
+    origins: tuple[Origin, ...] = ()
+    assumed: tuple[Key, ...] = ()
+    """Unknown objects that admission took to exist."""
+    doubts: tuple[Doubt, ...] = ()
+
+    @cached_property
+    def namespace(self) -> str:
+        return str(self.metadata["namespace"])
+
+    @cached_property
+    def labels(self) -> Mapping[str, str]:
+        return self.metadata.get("labels") or {}
+
+    @cached_property
+    def priority(self) -> int:
+        return int(self.spec.get("priority") or 0)
+
+    @cached_property
+    def tolerations(self) -> list[Obj]:
+        return self.spec.get("tolerations") or []
+
+    @cached_property
+    def volumes(self) -> list[Obj]:
+        return self.spec.get("volumes") or []
+
+    @cached_property
+    def requests(self) -> Mapping[str, int]:
+        """What the pod takes from a node, in the units of `amount_of`. Zero amounts are left out."""
+        totals = podspec.pod_totals(self.spec, "requests")
+        return {name: amount_of(name, amount) for name, amount in totals.items() if amount}
+
+    @cached_property
+    def scored_requests(self) -> tuple[int, int]:
+        """CPU and memory as scoring counts them: a container that asks for none still weighs something."""
+        totals = podspec.pod_totals(self.spec, "requests", _SCORING_FLOOR)
+        return amount_of("cpu", totals.get("cpu", 0)), amount_of("memory", totals.get("memory", 0))
+
+    @cached_property
+    def host_ports(self) -> Mapping[podspec.HostPort, FieldPath]:
+        return podspec.host_ports(self.spec)
+
+    @cached_property
+    def claim_volumes(self) -> list[tuple[int, Obj]]:
+        """The volumes that use a claim, named or ephemeral, each with its index."""
+        return [(i, v) for i, v in enumerate(self.volumes) if "persistentVolumeClaim" in v or "ephemeral" in v]
+
+
+class Blocker(NamedTuple):
+    """What keeps a pod from starting. `reason` is Kubernetes' one-word reason; None where it says nothing at all."""
+
+    reason: str | None
+    cause: Reason
+
+
+class Pod(msgspec.Struct, frozen=True, gc=False, eq=False):
+    key: Key
+    shape: Shape
+    created: int
+    """Logical time. It also makes the uid of a pod that the engine created."""
+    owner: Key | None = None
+    node: str | None = None
+    phase: Phase = "Pending"
+    started: int = 0
+    """Logical time; 0 until the kubelet has admitted the pod."""
+    ready: bool = False
+    terminating: bool = False
+    binding: bool = False
+    """It has its place on `node`, but the scheduler waits for its volumes before it says so."""
+    nominated: str | None = None
+    blocker: Blocker | None = None
+    given_uid: str | None = None
+    given_status: Obj | None = None
+    """The status that an existing pod was loaded with."""
+
+    @property
+    def uid(self) -> str:
+        return self.given_uid or logical_uid(self.created)
+
+    @property
+    def finished(self) -> bool:
+        return self.phase == "Succeeded" or self.phase == "Failed"
+
+    @property
+    def active(self) -> bool:
+        """Whether its controller counts it as a replica."""
+        return not (self.terminating or self.phase == "Succeeded" or self.phase == "Failed")
+
+    def claims(self) -> list[Key]:
+        """The claim behind each of `shape.claim_volumes`."""
+        return [
+            Key("PersistentVolumeClaim", self.key.namespace, claim_name(self.key.name, volume))
+            for _, volume in self.shape.claim_volumes
+        ]
+
+
+def claim_name(pod_name: str, volume: Obj) -> str:
+    return dig(volume, "persistentVolumeClaim", "claimName") or f"{pod_name}-{volume['name']}"
+
+
+def logical_uid(time: int) -> str:
+    return f"00000000-0000-4000-8000-{time:012x}"
+
+
+changed = msgspec.structs.replace

@@ -1,0 +1,1 @@
+"""Kueue: quota and admission for batch work."""

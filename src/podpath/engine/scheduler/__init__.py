@@ -1,0 +1,1 @@
+"""kube-scheduler, with its state held as columns over nodes."""

@@ -1,0 +1,1 @@
+"""Binding, provisioning and attaching volumes."""

@@ -1,0 +1,15 @@
+"""The one exception that users see. The command prints it without a traceback and exits with 2."""
+
+
+class InputError(Exception):
+    """Bad input or usage. `file` and `line` say where, when the trouble has a place."""
+
+    def __init__(self, cause: str, file: str | None = None, line: int | None = None) -> None:
+        super().__init__(cause, file, line)
+        self.cause = cause
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part)
+        return f"{place}: {self.cause}" if place else self.cause

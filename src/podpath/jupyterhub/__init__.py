@@ -1,0 +1,1 @@
+"""Simulating the user servers that a JupyterHub will spawn."""

@@ -1,0 +1,1 @@
+"""Kubernetes' vocabulary: quantities, selectors, objects and their schemas."""

@@ -1,0 +1,99 @@
+"""What a pod spec adds up to: its requests, limits, quality of service and host ports."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from podpath.kube.objects import FieldPath, Obj, dig
+from podpath.kube.quantity import Quantity, parse_quantity
+
+Resources = dict[str, Quantity]
+Bound = Literal["requests", "limits"]
+ANY_ADDRESS = "0.0.0.0"
+
+
+class HostPort(NamedTuple):
+    address: str
+    protocol: str
+    port: int
+
+    def clashes(self, other: "HostPort") -> bool:
+        same_address = self.address == other.address or ANY_ADDRESS in (self.address, other.address)
+        return self.port == other.port and self.protocol == other.protocol and same_address
+
+
+def containers(spec: Obj) -> Iterator[tuple[FieldPath, Obj]]:
+    """Init containers, then app containers, each with its path below the spec."""
+    for field in ("initContainers", "containers"):
+        for index, container in enumerate(spec.get(field) or ()):
+            yield (field, index), container
+
+
+def is_sidecar(init_container: Obj) -> bool:
+    return init_container.get("restartPolicy") == "Always"
+
+
+def resource_list(written: Mapping[str, object] | None) -> Resources:
+    return {name: parse_quantity(amount) for name, amount in (written or {}).items()}
+
+
+def add_resources(left: Resources, right: Resources) -> Resources:
+    return left | {name: left[name] + amount if name in left else amount for name, amount in right.items()}
+
+
+def max_resources(left: Resources, right: Resources) -> Resources:
+    return left | {name: amount for name, amount in right.items() if name not in left or amount > left[name]}
+
+
+def is_pod_level(resource: str) -> bool:
+    """Whether `spec.resources` may set this resource for the whole pod."""
+    return resource in ("cpu", "memory") or resource.startswith("hugepages-")
+
+
+def container_totals(spec: Obj, bound: Bound, floor: Resources | None = None) -> Resources:
+    """The most that the containers need at one time. `floor` stands in for what a container does not state."""
+    running: Resources = {}
+    peak: Resources = {}
+    for (field, _), container in containers(spec):
+        together = add_resources(running, (floor or {}) | resource_list(dig(container, "resources", bound)))
+        if field == "containers" or is_sidecar(container):
+            running = together
+        else:
+            peak = max_resources(peak, together)
+    return max_resources(running, peak)
+
+
+def pod_totals(spec: Obj, bound: Bound, floor: Resources | None = None) -> Resources:
+    """The pod's requests or limits, with pod-level resources and the RuntimeClass overhead."""
+    own = {name: amount for name, amount in resource_list(dig(spec, "resources", bound)).items() if is_pod_level(name)}
+    totals = container_totals(spec, bound, floor) | own
+    overhead = resource_list(spec.get("overhead"))
+    if bound == "limits":
+        overhead = {name: amount for name, amount in overhead.items() if totals.get(name)}
+    return add_resources(totals, overhead)
+
+
+def qos_class(spec: Obj) -> str:
+    holders = [spec] if spec.get("resources") else [container for _, container in containers(spec)]
+    pairs = [
+        tuple(parse_quantity(dig(holder, "resources", bound, name) or 0) for bound in ("requests", "limits"))
+        for holder in holders
+        for name in ("cpu", "memory")
+    ]
+    if not any(request or limit for request, limit in pairs):
+        return "BestEffort"
+    return "Guaranteed" if all(limit and request == limit for request, limit in pairs) else "Burstable"
+
+
+def host_ports(spec: Obj) -> dict[HostPort, FieldPath]:
+    """The host ports that the pod holds while it runs, each with the path of its entry below the spec."""
+    return {
+        HostPort(port.get("hostIP") or ANY_ADDRESS, port.get("protocol") or "TCP", port["hostPort"]): (
+            *path,
+            "ports",
+            i,
+        )
+        for path, container in containers(spec)
+        if path[0] == "containers" or is_sidecar(container)
+        for i, port in enumerate(container.get("ports") or ())
+        if port.get("hostPort")
+    }

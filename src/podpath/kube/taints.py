@@ -1,0 +1,33 @@
+"""Which taints a pod's tolerations forgive."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from podpath.kube.objects import Obj
+
+BLOCKING_EFFECTS = ("NoSchedule", "NoExecute")
+
+
+class Taint(NamedTuple):
+    key: str
+    value: str
+    effect: str
+
+    def tolerated_by(self, toleration: Obj) -> bool:
+        if (toleration.get("effect") or self.effect) != self.effect or (toleration.get("key") or self.key) != self.key:
+            return False
+        operator = toleration.get("operator") or "Equal"
+        return operator == "Exists" or (operator == "Equal" and (toleration.get("value") or "") == self.value)
+
+    def __str__(self) -> str:
+        return f"{self.key}={self.value}:{self.effect}" if self.value else f"{self.key}:{self.effect}"
+
+
+def taints(written: Iterable[Obj] | None) -> tuple[Taint, ...]:
+    return tuple(Taint(each.get("key", ""), each.get("value") or "", each.get("effect", "")) for each in written or ())
+
+
+def untolerated(
+    candidates: Iterable[Taint], tolerations: Collection[Obj], effects: Collection[str] = BLOCKING_EFFECTS
+) -> list[Taint]:
+    return [each for each in candidates if each.effect in effects and not any(map(each.tolerated_by, tolerations))]

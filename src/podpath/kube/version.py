@@ -1,0 +1,25 @@
+"""Everything that differs between the Kubernetes versions that podpath knows is a property of one object."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, order=True)
+class KubeVersion:
+    minor: int
+
+    @property
+    def names_untolerated_taint(self) -> bool:
+        """Whether the scheduler's message gives the taint's key and value."""
+        return self.minor < 34
+
+    @property
+    def has_dynamic_resources(self) -> bool:
+        """Whether dynamic resource allocation is on by default. Its plugin adds a clause to scheduler messages."""
+        return self.minor >= 34
+
+    def __str__(self) -> str:
+        return f"1.{self.minor}"
+
+
+KNOWN_VERSIONS = (KubeVersion(33), KubeVersion(34))
+DEFAULT_VERSION = KubeVersion(34)

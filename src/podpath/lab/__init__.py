@@ -1,0 +1,1 @@
+"""A real control plane on loopback, and comparing the engine with it."""

@@ -1,0 +1,1 @@
+"""Running Chainsaw tests, and proving that they can fail."""

@@ -1,0 +1,1 @@
+"""A report as text for people and for programs."""

@@ -1,0 +1,158 @@
+"""The result of a check. These classes are public: fields may be added, never renamed or removed."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Severity = Literal["error", "warning", "unknown"]
+Fate = Literal["Running", "Succeeded", "Unschedulable", "Gated", "Stuck", "Failed", "Unknown"]
+Stage = Literal["admission", "controller", "queue", "scheduler", "volumes", "kubelet"]
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    file: str
+    line: int
+    column: int = 1
+    label: str = ""
+    """What is wrong at this place."""
+    excerpt: str = ""
+    """The source line; empty where it could hold a secret value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    summary: str
+    verified: bool
+    """It was applied to a copy of the cluster, the pods started, and nothing else stopped."""
+    cost: str
+    command: str | None = None
+    """For a fix that is no edit, such as a deletion. podpath never runs it."""
+    patch: str | None = None
+    """The change as YAML, for input that cannot be edited in place."""
+
+
+@dataclass(frozen=True, slots=True)
+class NodeVerdict:
+    """Every constraint that rules out these nodes, by the constraint's name."""
+
+    nodes: tuple[str, ...]
+    failures: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One root cause, however many pods it stops."""
+
+    code: str
+    severity: Severity
+    namespace: str
+    workload: str
+    summary: str
+    stage: Stage
+    locations: tuple[Location, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+    message: str | None = None
+    """Kubernetes' own words."""
+    notes: tuple[str, ...] = ()
+    nodes: tuple[NodeVerdict, ...] = ()
+    also: tuple[str, ...] = ()
+    """Other workloads that the same cause stops, as `namespace/Kind/name`."""
+    existing: bool = False
+    """It was there before the change, and does not set the exit code."""
+    accepted: bool = False
+    """The user accepted it, and it does not set the exit code."""
+
+
+@dataclass(frozen=True, slots=True)
+class PodRow:
+    namespace: str
+    workload: str
+    name: str
+    fate: Fate
+    node: str | None = None
+    reason: str | None = None
+    message: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RefusedRow:
+    step: str
+    kind: str
+    name: str | None
+    message: str
+    namespace: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CreateErrorRow:
+    namespace: str
+    workload: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class QueueRow:
+    namespace: str
+    workload: str
+    admitted: bool
+    flavors: tuple[str, ...] = ()
+    evicted: tuple[str, ...] = ()
+    message: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PreemptedRow:
+    namespace: str
+    workload: str
+    name: str
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """Something that the input takes for granted and does not contain."""
+
+    kind: str
+    name: str
+    needed_by: tuple[str, ...]
+    namespace: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class NodeRow:
+    """How full a node ends up. CPU is in millicores; other resources are in whole units."""
+
+    name: str
+    allocatable: dict[str, int]
+    requested: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A command's own result beside the findings, such as the pods that a drain moves."""
+
+    name: str
+    """Its key under `answers` in JSON."""
+    title: str
+    columns: tuple[str, ...] = ()
+    rows: tuple[tuple[str | int | bool | None, ...], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    pods: tuple[PodRow, ...] = ()
+    refused: tuple[RefusedRow, ...] = ()
+    create_errors: tuple[CreateErrorRow, ...] = ()
+    queue: tuple[QueueRow, ...] = ()
+    preempted: tuple[PreemptedRow, ...] = ()
+    needs: tuple[Need, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    nodes: tuple[NodeRow, ...] = field(default=(), repr=False)
+    answers: tuple[Answer, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    def exit_code(self, *, strict: bool = False) -> int:
+        """1 if the change brings an error or, when strict, any finding; otherwise 0."""
+        counted = (each for each in self.findings if not (each.existing or each.accepted))
+        return int(any(strict or each.severity == "error" for each in counted))

@@ -1,0 +1,1 @@
+"""Reading and editing what users have: files, charts, dumps and live clusters."""
