@@ -1,0 +1,103 @@
+"""From a pod to its files and env, or to what stops it. The simulation and the virtual node both call this.
+
+Reasons, and their facts besides `volume` or `container` (the name of the one that is blocked):
+
+- `config-object-missing`: `keys` that the pod asks the object for.
+- `config-key-missing`: the missing `key`, and the `keys` that the pod could see in the object.
+- `sub-path-variable-missing`: the `names` that a `subPathExpr` lacks, and those that are `defined`.
+- `run-as-root`: `policy`, the path of the `runAsNonRoot` that the reason's `runAsUser` contradicts.
+
+For a projected volume the reason is that of its first failing source, and `others` holds those of the rest.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from podpath.engine.kubelet.downward import Host
+from podpath.engine.kubelet.env import Environment
+from podpath.engine.kubelet.files import Files, Projector, file_volume_type, mounted_volumes
+from podpath.engine.kubelet.lookup import UNKNOWN, Blocked, Lookup, Reader, Reference
+from podpath.engine.pod import Blocker
+from podpath.engine.reason import Reason
+from podpath.kube import podspec
+from podpath.kube.objects import FieldPath, Obj, dig
+
+__all__ = ["CONFIG_ERROR", "FAILED_MOUNT", "UNKNOWN", "Host", "Lookup", "Resolution", "for_pod", "resolve"]
+
+FAILED_MOUNT = "FailedMount"
+CONFIG_ERROR = "CreateContainerConfigError"
+
+_RUNS_AS_ROOT = 'container\'s runAsUser breaks non-root policy (pod: "{}_{}({})", container: {})'
+
+
+@dataclass(frozen=True)
+class Resolution:
+    volumes: Mapping[str, Files]
+    """By volume name: each mounted ConfigMap, Secret, downward API and projected volume that is not blocked."""
+    env: Mapping[str, Mapping[str, str]] = field(repr=False)
+    """By container name, for each container that is not blocked."""
+    blockers: tuple[Blocker, ...]
+    """One for each blocked volume, then one for each blocked container: the order in which a kubelet meets them."""
+    assumed: tuple[Reference, ...]
+    """Required objects and image pull secrets that the lookup did not know, and that were taken to exist."""
+    skipped: tuple[Reference, ...]
+    """Absent objects that the pod does without: optional ones, and image pull secrets."""
+
+    @property
+    def blocker(self) -> Blocker | None:
+        """What Kubernetes reports, or None if the pod starts."""
+        return self.blockers[0] if self.blockers else None
+
+
+def resolve(pod: Obj, lookup: Lookup, host: Host | None = None) -> Resolution:
+    host = host or Host()
+    spec = pod["spec"]
+    reader = Reader(dig(pod, "metadata", "namespace") or "default", lookup)
+    volumes, env, blockers = {}, {}, []
+    projector = Projector(pod, reader, host)
+    for path, volume in mounted_volumes(spec):
+        try:
+            if kind := file_volume_type(volume):
+                volumes[volume["name"]] = projector.files(kind, volume[kind], (*path, kind))
+        except Blocked as blocked:
+            blockers.append(mount_failure(volume["name"], blocked.reason))
+    for path, container in podspec.containers(spec):
+        try:
+            variables = Environment(pod, reader, host).build(container, ("spec", *path))
+            _check_user(pod, ("spec", *path), reader.namespace)
+            env[container["name"]] = variables
+        except Blocked as blocked:
+            facts = {**blocked.reason.facts, "container": container["name"]}
+            blockers.append(Blocker(CONFIG_ERROR, replace(blocked.reason, facts=facts)))
+    for index, secret in enumerate(spec.get("imagePullSecrets") or ()):
+        reader.note_pull_secret(secret or {}, ("spec", "imagePullSecrets", index))
+    return Resolution(volumes, env, tuple(blockers), tuple(reader.assumed), tuple(reader.skipped))
+
+
+def mount_failure(volume: str, cause: Reason) -> Blocker:
+    message = f'MountVolume.SetUp failed for volume "{volume}" : {cause.message}'
+    return Blocker(FAILED_MOUNT, replace(cause, message=message, facts={**cause.facts, "volume": volume}))
+
+
+def for_pod(blocker: Blocker, namespace: str, name: str, uid: str) -> Blocker:
+    """A template's blocker in the words for one of its pods."""
+    cause = blocker.cause
+    if cause.code != "run-as-root":
+        return blocker
+    message = _RUNS_AS_ROOT.format(name, namespace, uid, cause.facts["container"])
+    return Blocker(blocker.reason, replace(cause, message=message))
+
+
+def _check_user(pod: Obj, container: FieldPath, namespace: str) -> None:
+    """Without `runAsUser` the image chooses the user, which a manifest cannot tell."""
+    policy, user = (_security_setting(pod, container, name) for name in ("runAsNonRoot", "runAsUser"))
+    if dig(pod, *policy) and dig(pod, *user) == 0:
+        name, uid = (dig(pod, "metadata", part) or "" for part in ("name", "uid"))
+        message = _RUNS_AS_ROOT.format(name, namespace, uid, dig(pod, *container, "name"))
+        raise Blocked(Reason("run-as-root", message, user, (), {"policy": policy}))
+
+
+def _security_setting(pod: Obj, container: FieldPath, name: str) -> FieldPath:
+    """The path of the setting that holds: the container's own, or else the pod's."""
+    own = (*container, "securityContext", name)
+    return own if dig(pod, *own) is not None else ("spec", "securityContext", name)

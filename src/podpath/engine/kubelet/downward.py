@@ -1,0 +1,60 @@
+"""The downward API: what a pod may read about itself and its node, in env and in files."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from podpath.kube import podspec
+from podpath.kube.objects import Obj, dig
+from podpath.kube.quantity import amount_of
+
+_ESCAPES = dict(zip('"\\\a\b\f\n\r\t\v', '"\\abfnrtv', strict=True))
+
+
+@dataclass(frozen=True)
+class Host:
+    """What only a running node can supply. None of it decides whether a pod starts."""
+
+    allocatable: Mapping[str, object] = field(default_factory=dict)
+    """Stands in for a limit that a container does not set."""
+    service_env: Mapping[str, str] = field(default_factory=dict)
+    token: Callable[[Obj], str] = lambda source: ""
+    """The token for a `serviceAccountToken` source."""
+
+
+def field_value(pod: Obj, selector: Obj) -> str:
+    """The text for a `fieldRef`. A label, an annotation or an address that the pod lacks is empty."""
+    path, _, subscript = str(selector.get("fieldPath") or "").partition("['")
+    value = dig(pod, *path.split("."))
+    if subscript:
+        value = dig(value, subscript.removesuffix("']"))
+    if isinstance(value, dict):
+        return "\n".join(f"{key}={_quoted(str(text or ''))}" for key, text in sorted(value.items()))
+    if isinstance(value, list):
+        return ",".join(address["ip"] for address in value)
+    return str(value or "")
+
+
+def resource_value(pod: Obj, selector: Obj, host: Host, own_container: str = "") -> str:
+    """The text for a `resourceFieldRef`: the amount in units of the divisor, rounded up."""
+    name = selector.get("containerName") or own_container
+    container = next((found for _, found in podspec.containers(pod["spec"]) if found.get("name") == name), None)
+    bound, _, resource = str(selector.get("resource") or "").partition(".")
+    candidates = [dig(container, "resources", bound, resource)]
+    if bound == "limits" and not resource.startswith("hugepages-"):
+        candidates += [dig(pod, "spec", "resources", "limits", resource), host.allocatable.get(resource)]
+    amount = next(filter(None, (amount_of(resource, written or 0) for written in candidates)), 0)
+    divisor = amount_of(resource, selector.get("divisor") or 0) or amount_of(resource, 1)
+    return str(-(-amount // divisor))
+
+
+def _quoted(text: str) -> str:
+    return '"' + "".join(_escaped(character) for character in text) + '"'
+
+
+def _escaped(character: str) -> str:
+    if character in _ESCAPES:
+        return "\\" + _ESCAPES[character]
+    if character.isprintable():
+        return character
+    code = ord(character)
+    return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
