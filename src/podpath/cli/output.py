@@ -1,0 +1,67 @@
+"""The output options that reporting commands share, and the printing of their report."""
+
+import argparse
+import importlib
+import os
+import shutil
+import sys
+from collections.abc import Collection
+from dataclasses import replace
+
+from podpath.render.options import Options
+from podpath.report import Report
+
+FORMATS = {
+    "text": "terminal",
+    "json": "json",
+}
+"""Each value of `-o`, and its module in `podpath.render`, which is imported only when chosen."""
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "-o",
+        "--output",
+        choices=FORMATS,
+        default="text",
+        metavar="FORMAT",
+        help=f"{', '.join(FORMATS)} (default: text)",
+    )
+    group.add_argument("-v", "--verbose", action="store_true", help="give the reason for each node; shorten no list")
+    group.add_argument("--strict", action="store_true", help="exit 1 for warnings and unknowns too")
+    group.add_argument(
+        "--ignore",
+        action="extend",
+        type=lambda codes: [code.strip() for code in codes.split(",")],
+        default=[],
+        metavar="CODE",
+        help="accept findings with this code: shown, but not failing (repeatable)",
+    )
+
+
+def emit(report: Report, args: argparse.Namespace) -> int:
+    """Prints the report as `add_output_options` let the user choose, and returns the exit code."""
+    report = accept(report, args.ignore)
+    renderer = importlib.import_module(f"podpath.render.{FORMATS[args.output]}")
+    write(renderer.render(report, stdout_options(verbose=args.verbose, strict=args.strict)))
+    return report.exit_code(strict=args.strict)
+
+
+def accept(report: Report, codes: Collection[str]) -> Report:
+    findings = tuple(replace(each, accepted=True) if each.code in codes else each for each in report.findings)
+    return replace(report, findings=findings)
+
+
+def stdout_options(*, verbose: bool = False, strict: bool = False) -> Options:
+    """Colour and wrapping only where standard output is a terminal."""
+    if not sys.stdout.isatty():
+        return Options(verbose, strict)
+    color = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Options(verbose, strict, color, shutil.get_terminal_size().columns)
+
+
+def write(text: str) -> None:
+    """Flushes too, so that a closed pipe or a full disk is met here and not as Python exits."""
+    sys.stdout.write(text)
+    sys.stdout.flush()

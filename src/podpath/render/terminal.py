@@ -1,0 +1,119 @@
+"""The report for a person at a terminal. It ends with the verdict, and stays short however large the cluster is."""
+
+from collections.abc import Sequence
+
+from podpath.render import wording
+from podpath.render.diagnostic import write_finding, write_headline
+from podpath.render.options import Options
+from podpath.render.page import Page, Span
+from podpath.render.text import plural, some_of
+from podpath.render.workloads import Workload, workloads_of
+from podpath.report import Answer, Finding, Need, Report
+
+_MOST_FINDINGS = 20
+_MOST_ROWS = 20
+_MOST_ANSWER_ROWS = 50
+
+
+def render(report: Report, options: Options) -> str:
+    page = Page(options)
+    findings = wording.findings_of(report)
+    _write_findings(page, findings.new)
+    _write_apart(page, wording.EXISTING, findings.existing)
+    _write_apart(page, wording.ACCEPTED, findings.accepted)
+    _write_workloads(page, workloads_of(report))
+    _write_needs(page, report.needs)
+    for answer in report.answers:
+        _write_answer(page, answer)
+    page.gap()
+    for notice in report.notices:
+        page.paragraph([Span("notice", "bold"), Span(": ")], Span(notice), hang=2)
+    page.gap()
+    verdict = wording.verdict_of(report, strict=options.strict)
+    page.line(Span(verdict.word, verdict.health), Span(f": {verdict.detail}", "bold"))
+    return str(page)
+
+
+def _write_heading(page: Page, title: str) -> None:
+    page.gap()
+    page.paragraph([], Span(title, "bold"), hang=0)
+
+
+def _write_rest(page: Page, count: int, noun: str, detail: str = "") -> None:
+    if count > 0:
+        page.line(Span(f"  and {plural(count, f'more {noun}')}{detail} (-v lists them)", "dim"))
+
+
+def _write_findings(page: Page, findings: Sequence[Finding]) -> None:
+    shown = findings[: page.options.limit(_MOST_FINDINGS)]
+    for finding in shown:
+        page.gap()
+        write_finding(page, finding)
+    page.gap()
+    _write_rest(page, len(findings) - len(shown), "finding")
+
+
+def _write_apart(page: Page, title: str, findings: Sequence[Finding]) -> None:
+    """Findings that do not set the exit code take a line each, unless the user asks for everything."""
+    if not findings:
+        return
+    _write_heading(page, title)
+    if page.options.verbose:
+        _write_findings(page, findings)
+        return
+    for finding in findings[:_MOST_ROWS]:
+        write_headline(page, finding, indent=2)
+    _write_rest(page, len(findings) - _MOST_ROWS, "finding")
+
+
+def _write_workloads(page: Page, workloads: Sequence[Workload]) -> None:
+    if not workloads:
+        return
+    shown = workloads
+    if len(workloads) > _MOST_ROWS and not page.options.verbose:
+        shown = [each for each in workloads[:_MOST_ROWS] if each.health != "ok"]
+    _write_heading(page, "Workloads")
+    if shown:
+        rows = [[Span(w.namespace or "-"), Span(w.name), Span(w.pods), Span(w.state, w.health)] for w in shown]
+        page.table(("namespace", "workload", "pods", "state"), rows)
+    if rest := workloads[len(shown) :]:
+        started, total = sum(each.started for each in rest), sum(each.fates.total() for each in rest)
+        pods = f"{started:,} of {plural(total, 'pod')} will start"
+        if shown:
+            _write_rest(page, len(rest), "workload", f", where {pods}")
+        else:
+            page.line(Span(f"  {plural(len(rest), 'workload')}, where {pods}"), Span(" (-v lists them)", "dim"))
+    _write_unexplained(page, shown)
+
+
+def _write_unexplained(page: Page, workloads: Sequence[Workload]) -> None:
+    """Kubernetes' message for a failure that no finding covers."""
+    for workload in workloads:
+        if not workload.findings:
+            messages = list(dict.fromkeys(each.message for each in workload.obstacles if each.message))
+            for message in messages[: page.options.limit(3)]:
+                page.gap()
+                page.paragraph([Span(f"  {workload.title}", "bold"), Span(": ")], Span(message), hang=4)
+
+
+def _write_needs(page: Page, needs: Sequence[Need]) -> None:
+    if not needs:
+        return
+    _write_heading(page, "Needs (not in the input, and assumed to be in the cluster)")
+    shown = needs[: page.options.limit(_MOST_ROWS)]
+    for need in shown:
+        lead = [Span("  "), Span(wording.need_title(need), "code"), Span(": " if need.detail else "")]
+        page.paragraph(lead, Span(need.detail), hang=4)
+        if need.needed_by:
+            page.paragraph([Span("    ")], Span(f"for {some_of(need.needed_by, page.options.limit(3))}", "dim"), hang=6)
+    _write_rest(page, len(needs) - len(shown), "need")
+
+
+def _write_answer(page: Page, answer: Answer) -> None:
+    _write_heading(page, answer.title)
+    shown = answer.rows[: page.options.limit(_MOST_ANSWER_ROWS)]
+    if shown:
+        page.table(answer.columns, [[Span(wording.cell_text(cell)) for cell in row] for row in shown])
+    elif answer.columns:
+        page.line(Span("  none", "dim"))
+    _write_rest(page, len(answer.rows) - len(shown), "row")

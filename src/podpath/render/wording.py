@@ -1,0 +1,109 @@
+"""What every format says about a report, so that they agree: the order of findings, their labels, the verdict."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from podpath.render.text import plural, qualified
+from podpath.render.workloads import STARTED, WORST_FIRST, Health
+from podpath.report import Finding, Fix, Location, Need, Report
+
+EXISTING = "Already broken before this change"
+ACCEPTED = "Accepted"
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """A report's findings by what they mean for the exit code, the worst first in each group."""
+
+    new: list[Finding]
+    existing: list[Finding]
+    accepted: list[Finding]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    word: str
+    health: Health
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.word}: {self.detail}"
+
+
+def findings_of(report: Report) -> Findings:
+    ranked = sorted(report.findings, key=lambda finding: WORST_FIRST.index(finding.severity))
+    return Findings(
+        new=[each for each in ranked if not (each.existing or each.accepted)],
+        existing=[each for each in ranked if each.existing and not each.accepted],
+        accepted=[each for each in ranked if each.accepted],
+    )
+
+
+def verdict_of(report: Report, *, strict: bool) -> Verdict:
+    """The closing line. It says `failed` exactly when the exit code is 1."""
+    findings = findings_of(report)
+    severities = Counter(finding.severity for finding in findings.new)
+    counts = [plural(count, severity) for severity, count in severities.items()]
+    if findings.existing:
+        counts.append(f"{len(findings.existing):,} already broken")
+    if findings.accepted:
+        counts.append(f"{len(findings.accepted):,} accepted")
+    detail = "; ".join(part for part in (_outcome(report), ", ".join(counts)) if part)
+    if report.exit_code(strict=strict):
+        return Verdict("failed", "error", detail if severities["error"] else f"{detail} (--strict)")
+    if severities["unknown"] or any(pod.fate == "Unknown" for pod in report.pods):
+        return Verdict("unknown", "unknown", detail)
+    return Verdict("ok", "warning" if severities else "ok", detail)
+
+
+def _outcome(report: Report) -> str:
+    fates = Counter(pod.fate for pod in report.pods)
+    total, started = fates.total(), sum(count for fate, count in fates.items() if fate in STARTED)
+    if started < total:
+        parts = [f"{started:,} of {plural(total, 'pod')} will start"]
+    elif total:
+        parts = [f"{plural(total, 'pod')} will start"]
+    else:
+        parts = []
+    if started and report.needs:
+        parts[0] += f" if the cluster meets {plural(len(report.needs), 'need')}"
+    if fates["Unknown"]:
+        parts.append(f"{fates['Unknown']:,} cannot be predicted")
+    if report.refused:
+        parts.append(f"{plural(len(report.refused), 'object')} refused")
+    if blocked := {(row.namespace, row.workload) for row in report.create_errors}:
+        parts.append(f"{plural(len(blocked), 'workload')} cannot create pods")
+    if waiting := sum(not row.admitted for row in report.queue):
+        parts.append(f"{plural(waiting, 'job')} not admitted")
+    return ", ".join(parts) or "no pods to start"
+
+
+def headline(finding: Finding) -> str:
+    return f"{finding.severity}[{finding.code}]"
+
+
+def place(location: Location) -> str:
+    return f"{location.file}:{location.line}" if location.line else location.file
+
+
+def fix_label(fix: Fix) -> str:
+    return "fix (verified)" if fix.verified else "fix (not verified)"
+
+
+def message_label(finding: Finding) -> str:
+    return "Kubernetes says" if finding.existing else "Kubernetes will say"
+
+
+def also_label(finding: Finding) -> str:
+    return "also stops" if finding.severity == "error" else "also affects"
+
+
+def need_title(need: Need) -> str:
+    return f"{need.kind} {qualified(need.namespace, need.name)}".strip()
+
+
+def cell_text(value: str | int | bool | None) -> str:
+    """A cell of an answer's table."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "-" if value is None else str(value)

@@ -1,0 +1,114 @@
+"""The report's rows gathered by workload, which is how people think of them and how every format lists them."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from podpath.render.text import plural, qualified
+from podpath.report import Finding, Report, Stage
+
+Health = Literal["error", "warning", "unknown", "ok"]
+WORST_FIRST: tuple[Health, ...] = ("error", "warning", "unknown", "ok")
+STARTED = ("Running", "Succeeded")
+
+_STAGE_OF_FATE: dict[str, Stage] = {"Gated": "queue", "Unschedulable": "scheduler"}
+_VOLUME_REASONS = ("FailedAttachVolume", "FailedBinding")
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    """Where Kubernetes stops a workload, and in what words."""
+
+    stage: Stage
+    state: str
+    message: str | None
+
+
+@dataclass(slots=True)
+class Workload:
+    namespace: str
+    name: str
+    fates: Counter[str] = field(default_factory=Counter)
+    obstacles: Counter[Obstacle] = field(default_factory=Counter)
+    """How many pods each obstacle stops; 0 for one that comes before there are pods."""
+    nodes: set[str] = field(default_factory=set)
+    findings: list[Finding] = field(default_factory=list)
+    preempted: int = 0
+
+    @property
+    def title(self) -> str:
+        return qualified(self.namespace, self.name)
+
+    @property
+    def started(self) -> int:
+        return sum(self.fates[fate] for fate in STARTED)
+
+    @property
+    def health(self) -> Health:
+        """Findings decide where there are any, since they know a pending placeholder from a failure."""
+        if self.findings:
+            return min((finding.severity for finding in self.findings), key=WORST_FIRST.index)
+        if self.obstacles:
+            return "warning" if all(each.stage == "queue" for each in self.obstacles) else "error"
+        if self.preempted:
+            return "warning"
+        return "unknown" if self.fates["Unknown"] else "ok"
+
+    @property
+    def pods(self) -> str:
+        """`2/3`: the pods that start, of those that exist."""
+        return f"{self.started:,}/{self.fates.total():,}"
+
+    @property
+    def state(self) -> str:
+        """`2 Running, 1 Unschedulable`; the count is left out where all pods share one fate."""
+        mixed = len(self.fates) > 1
+        parts = [f"{count:,} {fate}" if mixed else fate for fate, count in self.fates.items()]
+        parts += dict.fromkeys(each.state for each, pods in self.obstacles.items() if not pods)
+        if self.preempted:
+            parts.append(f"{plural(self.preempted, 'pod')} preempted")
+        return ", ".join(parts) or "no pods"
+
+
+class _Workloads(dict[tuple[str, str], Workload]):
+    def __missing__(self, key: tuple[str, str]) -> Workload:
+        return self.setdefault(key, Workload(*key))
+
+
+def workloads_of(report: Report) -> list[Workload]:
+    """Every workload and refused object of the report, the worst first."""
+    found = _Workloads()
+    _add_pods(found, report)
+    for refused in report.refused:
+        name = f"{refused.kind}/{refused.name}" if refused.name else refused.kind
+        found[refused.namespace, name].obstacles[Obstacle("admission", "refused", refused.message)] = 0
+    for error in report.create_errors:
+        found[error.namespace, error.workload].obstacles[
+            Obstacle("controller", "cannot create pods", error.message)
+        ] = 0
+    for queued in report.queue:
+        if not queued.admitted:
+            found[queued.namespace, queued.workload].obstacles[Obstacle("queue", "not admitted", queued.message)] = 0
+    for victim in report.preempted:
+        found[victim.namespace, victim.workload].preempted += 1
+    _add_findings(found, report)
+    return sorted(found.values(), key=lambda each: (WORST_FIRST.index(each.health), each.namespace, each.name))
+
+
+def _add_pods(found: _Workloads, report: Report) -> None:
+    for pod in report.pods:
+        workload = found[pod.namespace, pod.workload]
+        workload.fates[pod.fate] += 1
+        if pod.node:
+            workload.nodes.add(pod.node)
+        if pod.fate not in STARTED and pod.fate != "Unknown":
+            stage = _STAGE_OF_FATE.get(pod.fate, "volumes" if pod.reason in _VOLUME_REASONS else "kubelet")
+            workload.obstacles[Obstacle(stage, pod.fate, pod.message)] += 1
+
+
+def _add_findings(found: _Workloads, report: Report) -> None:
+    by_title = {workload.title: workload for workload in found.values()}
+    for finding in report.findings:
+        for title in dict.fromkeys((qualified(finding.namespace, finding.workload), *finding.also)):
+            if title in by_title:
+                by_title[title].findings.append(finding)
