@@ -7,23 +7,62 @@ import argparse
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NoReturn
 
-from podpath.errors import InputError
+from podpath.cli.exits import run_guarded
+from podpath.render.text import printable
 
 COMMANDS = {
     "check": "say which pods will start, why not, and how to fix it",
+    "completion": "print a completion script for bash, zsh or fish",
 }
 
+_EXAMPLES = """\
+examples:
+  podpath check app.yaml                        what does it need from a cluster?
+  podpath check --nodes 3x4cpu,16Gi app.yaml    does it fit on three such nodes?
+  podpath check --context prod app.yaml         will it start on this live cluster?
+  helm template ./chart | podpath check -       read standard input
+  podpath check -o html app.yaml > report.html  write a page to share
 
-def build_parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="podpath", description="Will these pods start? If not, why, and what is the smallest fix?"
+exit codes:
+  0  everything starts
+  1  something is refused or will not start
+  2  bad input or usage
+
+`podpath COMMAND --help` describes a command."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Short, since a command's whole usage would bury the cause, and printable, since it quotes arguments."""
+        self.exit(2, f"{self.prog}: {printable(message)}\nSee `{self.prog} --help`.\n")
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked: reading package metadata is slow."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"podpath {version('podpath')}")
+        parser.exit()
+
+
+def build_parser(chosen: Collection[str]) -> argparse.ArgumentParser:
+    """Lists every command, and loads the options of the chosen ones."""
+    parser = _Parser(
+        prog="podpath",
+        description="Will these pods start? If not, why, and what is the smallest fix?",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
-        if name == chosen:
+        if name in chosen:
             module = importlib.import_module(f"podpath.cli.{name.replace('-', '_')}")
             command.description = module.__doc__
             command.set_defaults(run=module.run)
@@ -34,11 +73,13 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # halves NumPy's import time; nothing here multiplies matrices
-    args = build_parser(arguments[0] if arguments else None).parse_args(arguments)
-    try:
-        return int(args.run(args))
-    except InputError as error:
-        print(f"podpath: {error}", file=sys.stderr)
+    return run_guarded(lambda: _run(arguments))
+
+
+def _run(arguments: list[str]) -> int:
+    parser = build_parser(arguments[:1])
+    if not arguments:
+        parser.print_help(sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        return 130
+    args = parser.parse_args(arguments)
+    return int(args.run(args))

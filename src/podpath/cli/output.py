@@ -63,5 +63,7 @@ def stdout_options(*, verbose: bool = False, strict: bool = False) -> Options:
 
 def write(text: str) -> None:
     """Flushes too, so that a closed pipe or a full disk is met here and not as Python exits."""
-    sys.stdout.write(text)
+    # Under PYTHONUNBUFFERED a write that is cut short raises nothing; the one after it does.
+    for part in (text[:-1], text[-1:]):
+        sys.stdout.write(part)
     sys.stdout.flush()
