@@ -1,0 +1,141 @@
+"""Starts etcd, kube-apiserver, kube-controller-manager and kube-scheduler, with the flags that suit a lab."""
+
+import json
+import secrets
+import socket
+import ssl
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from podpath.kube.objects import Obj
+from podpath.lab.client import Client
+from podpath.lab.credentials import kubeconfig_text, signing_key
+from podpath.lab.processes import LabError, Processes
+
+ETCD_SOCKET = "unix://etcd.sock:0"
+"""A socket in the private folder: etcd asks for no password, so a port would let any local user in."""
+
+ETCD_FLAGS = (
+    "--data-dir=etcd",
+    f"--listen-client-urls={ETCD_SOCKET}",
+    f"--advertise-client-urls={ETCD_SOCKET}",
+    "--listen-peer-urls=unix://peer.sock:0",
+    "--initial-advertise-peer-urls=unix://peer.sock:0",
+    "--initial-cluster=default=unix://peer.sock:0",
+    "--heartbeat-interval=50",
+    "--election-timeout=250",
+    "--unsafe-no-fsync",
+)
+API_SERVER_FLAGS = (
+    f"--etcd-servers={ETCD_SOCKET}",
+    "--bind-address=127.0.0.1",
+    "--advertise-address=127.0.0.1",
+    "--endpoint-reconciler-type=none",
+    "--service-cluster-ip-range=10.96.0.0/16",
+    "--cert-dir=.",
+    "--token-auth-file=tokens",
+    "--anonymous-auth=false",
+    "--authorization-mode=Node,RBAC",
+    "--service-account-key-file=signing.key",
+    "--service-account-signing-key-file=signing.key",
+    "--service-account-issuer=https://kubernetes.default.svc",
+    "--allow-privileged",
+    "--enable-priority-and-fairness=false",
+    "--disable-admission-plugins=TaintNodesByCondition",  # no kubelet would lift the not-ready taint
+    "--kubelet-preferred-address-types=InternalIP",
+    "--profiling=false",
+)
+CONTROLLER_FLAGS = (
+    "--kubeconfig=kubeconfig",
+    "--leader-elect=false",
+    "--secure-port=0",
+    "--root-ca-file=apiserver.crt",
+    "--pvclaimbinder-sync-period=1s",
+    "--kube-api-qps=2000",
+    "--kube-api-burst=4000",
+    "--controllers=*,-node-lifecycle-controller",  # it would evict the pods of nodes that send no heartbeat
+)
+SCHEDULER_FLAGS = ("--config=scheduler.json", "--secure-port=0", "-v=3")
+SCHEDULER_READY = "Handlers synced"
+
+
+class ControlPlane:
+    """`flags` adds to a program's flags, by the program's name."""
+
+    def __init__(self, processes: Processes, programs: Mapping[str, Path], flags: Mapping[str, Sequence[str]]) -> None:
+        self._processes = processes
+        self._programs = programs
+        self._flags = flags
+        self.token = secrets.token_urlsafe(32)
+        self.certificate = processes.home / "apiserver.crt"
+        self.profiles: Sequence[Obj] = ()
+        self.port = 0
+
+    @property
+    def server(self) -> str:
+        return f"https://127.0.0.1:{self.port}"
+
+    def start(self) -> Client:
+        processes = self._processes
+        processes.write("tokens", f'{self.token},admin,admin,"system:masters"\n')
+        processes.write("signing.key", signing_key())
+        self._start("etcd", ETCD_FLAGS)
+        processes.wait_until("etcd", (processes.home / ETCD_SOCKET.removeprefix("unix://")).exists)
+        api = self._start_api_server()
+        processes.write("kubeconfig", kubeconfig_text(self.server, self.certificate, self.token))
+        self._start("kube-controller-manager", CONTROLLER_FLAGS)
+        self.start_scheduler(())
+        processes.wait_until("the controllers", lambda: api.get("/api/v1/namespaces/default/serviceaccounts/default"))
+        return api
+
+    def stop_scheduler(self) -> None:
+        self._processes.stop("kube-scheduler")
+
+    def start_scheduler(self, profiles: Sequence[Obj]) -> None:
+        """Replaces the scheduler. No profiles means the default one."""
+        self.stop_scheduler()
+        self.profiles = profiles
+        configuration = {
+            "apiVersion": "kubescheduler.config.k8s.io/v1",
+            "kind": "KubeSchedulerConfiguration",
+            "leaderElection": {"leaderElect": False},
+            "podInitialBackoffSeconds": 1,
+            "podMaxBackoffSeconds": 1,
+            "clientConnection": {"kubeconfig": "kubeconfig", "qps": 5000, "burst": 5000},
+            "profiles": list(profiles),
+        }
+        self._processes.write("scheduler.json", json.dumps(configuration))
+        self._start("kube-scheduler", SCHEDULER_FLAGS)
+        self._processes.wait_until("the scheduler", lambda: SCHEDULER_READY in self._processes.log("kube-scheduler"))
+
+    def _start(self, name: str, flags: Sequence[str]) -> None:
+        self._processes.start(name, self._programs[name], [*flags, *self._flags.get(name, ())])
+
+    def _start_api_server(self, attempts: int = 3) -> Client:
+        self.port = _free_port()
+        self._start("kube-apiserver", (*API_SERVER_FLAGS, f"--secure-port={self.port}"))
+        try:
+            self._processes.wait_until("the API server", self._is_ready)
+        except LabError as error:
+            if attempts == 1 or "address already in use" not in error.cause:
+                raise
+            return self._start_api_server(attempts - 1)  # someone took the port after we chose it
+        return Client(self.port, self.certificate, self.token)
+
+    def _is_ready(self) -> bool:
+        try:
+            api = Client(self.port, self.certificate, self.token)
+        except (FileNotFoundError, ssl.SSLError):  # the server has not written its certificate yet
+            return False
+        try:
+            return api.get("/readyz") is not None and api.get("/api/v1/namespaces/default") is not None
+        except LabError:
+            return False
+        finally:
+            api.close()
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])

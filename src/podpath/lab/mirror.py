@@ -1,0 +1,89 @@
+"""A live copy of the objects that decide a pod's fate, kept by watches, so that nothing has to poll the API server."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from podpath.kube.objects import Key, Obj, key_of
+from podpath.lab.client import Client
+from podpath.lab.processes import LabError
+
+WATCHED = {
+    "v1": ("Pod", "Node", "PersistentVolumeClaim", "PersistentVolume", "ConfigMap", "Secret", "Event", "ResourceQuota"),
+    "apps/v1": ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"),
+    "batch/v1": ("Job",),
+    "policy/v1": ("PodDisruptionBudget",),
+    "storage.k8s.io/v1": ("StorageClass", "CSIDriver", "CSINode", "VolumeAttachment"),
+}
+
+Listener = Callable[[Obj, bool], None]
+"""Told of each new state of an object, and of whether it is gone."""
+
+
+class Mirror:
+    def __init__(self, api: Client) -> None:
+        self._api = api
+        self._objects: dict[str, dict[Key, Obj]] = {}
+        self._changed = threading.Condition()
+        self._closed = False
+        self.listeners: list[Listener] = []
+        self.changes = 0
+        self.last_change = time.monotonic()
+        for api_version, kinds in WATCHED.items():
+            for kind in kinds:
+                path = api.resource(api_version, kind).path()
+                self._objects[kind] = {}
+                since = self._list(api_version, kind, path)
+                threading.Thread(target=self._follow, args=(api_version, kind, path, since), daemon=True).start()
+
+    def all(self, kind: str) -> list[Obj]:
+        with self._changed:
+            return list(self._objects[kind].values())
+
+    def get(self, key: Key) -> Obj | None:
+        return self._objects[key.kind].get(key)
+
+    def watches(self, kind: str) -> bool:
+        return kind in self._objects
+
+    def wait_for_change(self, seen: int, seconds: float) -> bool:
+        """Whether `changes` has moved past `seen`, waiting for it if need be."""
+        with self._changed:
+            return self._changed.wait_for(lambda: self.changes != seen, seconds)
+
+    def close(self) -> None:
+        """The watches end when the API server does."""
+        self._closed = True
+
+    def _list(self, api_version: str, kind: str, path: str) -> str:
+        listing = self._api.request("GET", path)
+        found = [{"apiVersion": api_version, "kind": kind, **item} for item in listing["items"]]
+        for key in self._objects[kind].keys() - map(key_of, found):
+            self._note(self._objects[kind][key], gone=True)
+        for obj in found:
+            self._note(obj, gone=False)
+        return str(listing["metadata"]["resourceVersion"])
+
+    def _follow(self, api_version: str, kind: str, path: str, since: str) -> None:
+        while not self._closed:
+            for event in self._api.watch(path, since):
+                if event["type"] == "ERROR":
+                    break
+                self._note(event["object"], gone=event["type"] == "DELETED")
+            time.sleep(0.1)
+            try:
+                since = self._list(api_version, kind, path)
+            except LabError:
+                continue
+
+    def _note(self, obj: Obj, gone: bool) -> None:
+        with self._changed:
+            if gone:
+                self._objects[obj["kind"]].pop(key_of(obj), None)
+            else:
+                self._objects[obj["kind"]][key_of(obj)] = obj
+            for listener in self.listeners:
+                listener(obj, gone)
+            self.changes += 1
+            self.last_change = time.monotonic()
+            self._changed.notify_all()

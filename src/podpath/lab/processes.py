@@ -1,0 +1,97 @@
+"""A lab's programs and its private folder. Neither outlives the process that made them."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from podpath.errors import InputError
+
+
+class LabError(InputError):
+    """The lab could not start, or stopped working."""
+
+
+class Processes:
+    def __init__(self) -> None:
+        self.home = Path(tempfile.mkdtemp(prefix="podpath-lab-"))
+        self._running: dict[str, subprocess.Popen[bytes]] = {}
+        self._watchdog = subprocess.Popen(
+            [sys.executable, "-I", "-S", Path(__file__).with_name("watchdog.py"), self.home],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        )
+
+    @property
+    def pids(self) -> dict[str, int]:
+        return {name: process.pid for name, process in self._running.items()}
+
+    def write(self, name: str, text: str) -> Path:
+        """Writes a file that only the owner can read."""
+        path = self.home / name
+        path.touch(mode=0o600)
+        path.write_text(text)
+        return path
+
+    def log(self, name: str) -> str:
+        return (self.home / f"{name}.log").read_text(errors="replace")
+
+    def start(self, name: str, program: Path, flags: Sequence[str]) -> None:
+        environment = {key: value for key, value in os.environ.items() if not _steers_a_program(key)}
+        with self.write(f"{name}.log", "").open("ab") as log:
+            try:
+                self._running[name] = subprocess.Popen(
+                    [program, *flags],
+                    cwd=self.home,
+                    env={"GOGC": "300", **environment},
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    process_group=self._watchdog.pid,
+                    umask=0o077,
+                )
+            except OSError as error:
+                raise LabError(f"cannot start {program}: {error.strerror}") from error
+
+    def stop(self, name: str) -> None:
+        if process := self._running.pop(name, None):
+            process.kill()
+            process.wait()
+
+    def check(self) -> None:
+        """Raises if a program has died."""
+        for name, process in list(self._running.items()):
+            if process.poll() is not None:
+                last_words = "\n".join(self.log(name).splitlines()[-5:])[-1500:]
+                raise LabError(f"the lab's {name} exited with code {process.returncode}:\n{last_words}")
+
+    def wait_until(self, what: str, done: Callable[[], object], seconds: float = 180) -> None:
+        deadline = time.monotonic() + seconds
+        pause = 0.005
+        while not done():
+            self.check()
+            if time.monotonic() > deadline:
+                raise LabError(f"the lab waited {seconds:g} s for {what}")
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.1)
+
+    def close(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._watchdog.pid, signal.SIGKILL)
+        for name in list(self._running):
+            self.stop(name)
+        self._watchdog.communicate()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+def _steers_a_program(variable: str) -> bool:
+    """Settings meant for the user's own clusters must not reach the lab's programs."""
+    return variable.startswith(("ETCD_", "KUBE")) or variable.upper().endswith("_PROXY")

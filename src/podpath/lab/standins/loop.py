@@ -1,0 +1,62 @@
+"""Runs the stand-ins in a thread, whenever the cluster changes."""
+
+import threading
+from collections.abc import Callable
+
+from podpath.kube.objects import Obj
+from podpath.lab.client import Client
+from podpath.lab.mirror import Mirror
+from podpath.lab.processes import LabError
+from podpath.lab.standins import node_agent, storage
+
+DUTIES: tuple[tuple[str, Callable[[Client, Mirror, Obj], None]], ...] = (
+    ("Node", node_agent.register),
+    ("PersistentVolumeClaim", storage.provision),
+    ("VolumeAttachment", storage.attach),
+    ("Pod", node_agent.tend),
+)
+
+
+class StandIns:
+    def __init__(self, api: Client, mirror: Mirror, enabled: bool) -> None:
+        self._api = api
+        self._mirror = mirror
+        self._enabled = enabled
+        self._acting = threading.Lock()
+        self._seen = -1
+        self._closed = False
+        threading.Thread(target=self._run, daemon=True).start()
+
+    @property
+    def enabled(self) -> bool:
+        return self._enabled
+
+    @enabled.setter
+    def enabled(self, value: bool) -> None:
+        """Once this is set to False, the stand-ins write nothing more."""
+        with self._acting:
+            self._enabled = value
+        self.act()
+
+    def act(self) -> None:
+        """Does all that is due now."""
+        with self._acting:
+            if not self._enabled or self._seen == self._mirror.changes:
+                return
+            self._seen = self._mirror.changes
+            for kind, duty in DUTIES:
+                for obj in self._mirror.all(kind):
+                    try:
+                        duty(self._api, self._mirror, obj)
+                    except LabError:  # the object changed meanwhile, and that change brings another round
+                        continue
+
+    def close(self) -> None:
+        self._closed = True
+        self.enabled = False
+
+    def _run(self) -> None:
+        while not self._closed:
+            seen = self._mirror.changes
+            self.act()
+            self._mirror.wait_for_change(seen, 1)

@@ -1,0 +1,23 @@
+"""Fixtures that several areas share."""
+
+import pytest
+
+from podpath.lab.lab import Lab
+from podpath.lab.programs import CONTROL_PLANE
+from tests.programs import require
+
+
+@pytest.fixture(scope="session")
+def session_lab():
+    """One real control plane for the whole run. Nothing empties it between tests: most want `lab`."""
+    for program in CONTROL_PLANE:
+        require(program)
+    with Lab() as running:
+        yield running
+
+
+@pytest.fixture
+def lab(session_lab):
+    """An empty real control plane, with stand-ins on. Mark the test `slow`."""
+    session_lab.reset()
+    return session_lab
