@@ -1,0 +1,68 @@
+"""The options that say what to read, shared by every command that takes manifests or a cluster."""
+
+import argparse
+from dataclasses import fields
+from typing import Any
+
+from podpath.sources.inputs import Inputs
+
+
+def add_input_options(parser: argparse.ArgumentParser, *, paths: str | None = "+") -> None:
+    """`paths` is how many PATHs the command takes, as argparse's `nargs`; None leaves them out."""
+    if paths:
+        parser.add_argument(
+            "paths",
+            nargs=paths,
+            metavar="PATH",
+            help="a file, folder, Helm chart or kustomization, or - for standard input; each is applied in turn",
+        )
+    _add_cluster_options(parser)
+    _add_apply_options(parser)
+    _add_helm_options(parser)
+
+
+def add_state_options(parser: "argparse._ActionsContainer") -> None:
+    """The two ways to give a cluster's existing state."""
+    parser.add_argument(
+        "--cluster", action="append", metavar="FILE", help="existing state: a kubectl dump or a podpath snapshot"
+    )
+    parser.add_argument("--context", metavar="NAME", help="existing state: read it live through kubectl, read-only")
+
+
+def inputs_from(args: argparse.Namespace) -> Inputs:
+    given = {each.name: value for each in fields(Inputs) if (value := getattr(args, each.name, None)) is not None}
+    options: dict[str, Any] = {name: tuple(each) if isinstance(each, list) else each for name, each in given.items()}
+    return Inputs(**options)
+
+
+def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the cluster")
+    group.add_argument("--complete", action="store_true", help="the input is the whole cluster: nothing else exists")
+    add_state_options(group)
+    group.add_argument(
+        "--nodes",
+        action="append",
+        metavar="SPEC",
+        help="a pool of empty nodes, such as 3x4cpu,16Gi or 2x8cpu,32Gi,1gpu,pool=gpu,gpu:NoSchedule; repeatable",
+    )
+    group.add_argument("--kube-version", metavar="VERSION", help="the Kubernetes version, such as 1.34")
+    group.add_argument(
+        "--operator", action="append", dest="operators", choices=("spark",), help="an operator that runs there"
+    )
+    group.add_argument(
+        "--assume-webhooks-allow", action="store_true", help="take admission webhooks to allow all and change nothing"
+    )
+
+
+def _add_apply_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("how objects are applied")
+    group.add_argument("-n", "--namespace", metavar="NAME", help="the namespace of objects that name none")
+    group.add_argument("--as", dest="user", metavar="USER", help="the user that admission policies see")
+    group.add_argument("--as-group", action="append", dest="groups", metavar="GROUP", help="a group of that user")
+
+
+def _add_helm_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("Helm charts")
+    group.add_argument("-f", "--values", action="append", metavar="FILE", help="a values file; repeatable")
+    group.add_argument("--set", action="append", dest="set_values", metavar="KEY=VALUE", help="a value; repeatable")
+    group.add_argument("--release", metavar="NAME", help="the release's name (default: the chart's name)")

@@ -1,0 +1,61 @@
+"""What the user asked to have read, from the command line or from Python."""
+
+import re
+from dataclasses import dataclass
+
+from podpath.engine.scenario import ADMIN, User
+from podpath.errors import InputError
+from podpath.kube.version import KNOWN_VERSIONS, KubeVersion
+
+
+@dataclass(frozen=True)
+class Inputs:
+    paths: tuple[str, ...] = ()
+    complete: bool = False
+    cluster: tuple[str, ...] = ()
+    """Dumps or snapshots, which together are one cluster's state."""
+    context: str | None = None
+    """A kubeconfig context to read live; the empty name is the current one."""
+    nodes: tuple[str, ...] = ()
+    namespace: str | None = None
+    values: tuple[str, ...] = ()
+    """Helm values files."""
+    set_values: tuple[str, ...] = ()
+    release: str | None = None
+    kube_version: str | None = None
+    user: str | None = None
+    groups: tuple[str, ...] = ()
+    operators: tuple[str, ...] = ()
+    assume_webhooks_allow: bool = False
+
+    def validate(self) -> None:
+        if sum((bool(self.cluster), self.context is not None, bool(self.nodes))) > 1:
+            raise InputError("give only one of --cluster, --context and --nodes")
+        if (*self.paths, *self.cluster, *self.values).count("-") > 1:
+            raise InputError("standard input (`-`) can be read only once")
+        if "" in (*self.paths, *self.cluster, *self.values):
+            raise InputError("a file name is empty; is a shell variable not set?")
+        if self.namespace is not None and not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", self.namespace):
+            raise InputError(f"`{self.namespace}` is no namespace: use up to 63 lower-case letters, digits and dashes")
+        if self.groups and not self.user:
+            raise InputError("--as-group needs --as")
+
+    def acting_user(self) -> User:
+        """The user as the API server sees one that kubectl impersonates."""
+        if not self.user:
+            return ADMIN
+        groups = self.groups
+        if not groups and (account := re.fullmatch(r"system:serviceaccount:([^:]+):[^:]+", self.user)):
+            groups = ("system:serviceaccounts", f"system:serviceaccounts:{account[1]}")
+        implied = "system:unauthenticated" if self.user == "system:anonymous" else "system:authenticated"
+        return User(self.user, tuple(dict.fromkeys((*groups, implied))))
+
+
+def minor_of(version: str) -> int | None:
+    """34 for `1.34`, `v1.34.3` or `v1.34.3-eks-1`."""
+    match = re.fullmatch(r"v?1\.([0-9]{1,3})(?:[.+-].*)?", version)
+    return int(match[1]) if match else None
+
+
+def nearest_known(minor: int) -> KubeVersion:
+    return min(KNOWN_VERSIONS, key=lambda known: abs(known.minor - minor))
