@@ -14,6 +14,11 @@ from podpath.report import Report
 FORMATS = {
     "text": "terminal",
     "json": "json",
+    "sarif": "sarif",
+    "junit": "junit",
+    "github": "github",
+    "markdown": "markdown",
+    "html": "html.page",
 }
 """Each value of `-o`, and its module in `podpath.render`, which is imported only when chosen."""
 

@@ -12,7 +12,7 @@ from podpath.report import Finding, Fix, Location
 _TOKEN = re.compile(r"""("[^"]*"|'[^']*'|[^\s,\[\]{}]+?)(?=[\s,\]}]|:(?:\s|$)|$)""")
 _LONGEST_EXCERPT = 120
 _CONTEXT = 40
-_MOST_FIXES = 3
+MOST_FIXES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +45,12 @@ def as_text(finding: Finding, options: Options) -> str:
     return str(page).rstrip("\n")
 
 
+def locations_as_text(finding: Finding) -> str:
+    page = Page(Options())
+    _write_locations(page, finding)
+    return str(page).rstrip("\n")
+
+
 def write_headline(page: Page, finding: Finding, indent: int = 0) -> None:
     lead = [Span(" " * indent), Span(wording.headline(finding), finding.severity), Span(": ")]
     page.paragraph(lead, Span(finding.summary, "" if indent else "bold"), hang=indent + 4)
@@ -61,7 +67,7 @@ def write_finding(page: Page, finding: Finding) -> None:
         _write_item(page, Span(wording.also_label(finding), "bold"), some_of(finding.also, page.options.limit(5)))
     if page.options.verbose:
         _write_nodes(page, finding)
-    fixes = finding.fixes[: page.options.limit(_MOST_FIXES)]
+    fixes = finding.fixes[: page.options.limit(MOST_FIXES)]
     for fix in fixes:
         _write_fix(page, fix)
     if hidden := len(finding.fixes) - len(fixes):
@@ -118,6 +124,7 @@ def _write_fix(page: Page, fix: Fix) -> None:
     _write_item(page, Span(wording.fix_label(fix), "ok" if fix.verified else "bold"), fix.summary)
     if fix.cost:
         page.paragraph([Span("    cost: ", "dim")], Span(fix.cost), hang=6)
-    for text in (fix.command, fix.patch):
+    for label, text in (("command", fix.command), ("patch", fix.patch)):
         if text:
+            page.line(Span(f"    {label}:", "dim"))
             page.verbatim(text, indent=6)

@@ -7,7 +7,7 @@ from podpath.render.diagnostic import write_finding, write_headline
 from podpath.render.options import Options
 from podpath.render.page import Page, Span
 from podpath.render.text import plural, some_of
-from podpath.render.workloads import Workload, workloads_of
+from podpath.render.workloads import Workload, shortlist, workloads_of
 from podpath.report import Answer, Finding, Need, Report
 
 _MOST_FINDINGS = 20
@@ -39,9 +39,9 @@ def _write_heading(page: Page, title: str) -> None:
     page.paragraph([], Span(title, "bold"), hang=0)
 
 
-def _write_rest(page: Page, count: int, noun: str, detail: str = "") -> None:
+def _write_rest(page: Page, count: int, noun: str) -> None:
     if count > 0:
-        page.line(Span(f"  and {plural(count, f'more {noun}')}{detail} (-v lists them)", "dim"))
+        page.line(Span(f"  and {plural(count, f'more {noun}')} (-v lists them)", "dim"))
 
 
 def _write_findings(page: Page, findings: Sequence[Finding]) -> None:
@@ -69,20 +69,13 @@ def _write_apart(page: Page, title: str, findings: Sequence[Finding]) -> None:
 def _write_workloads(page: Page, workloads: Sequence[Workload]) -> None:
     if not workloads:
         return
-    shown = workloads
-    if len(workloads) > _MOST_ROWS and not page.options.verbose:
-        shown = [each for each in workloads[:_MOST_ROWS] if each.health != "ok"]
+    shown = shortlist(workloads, page.options.limit(_MOST_ROWS))
     _write_heading(page, "Workloads")
     if shown:
         rows = [[Span(w.namespace or "-"), Span(w.name), Span(w.pods), Span(w.state, w.health)] for w in shown]
         page.table(("namespace", "workload", "pods", "state"), rows)
-    if rest := workloads[len(shown) :]:
-        started, total = sum(each.started for each in rest), sum(each.fates.total() for each in rest)
-        pods = f"{started:,} of {plural(total, 'pod')} will start"
-        if shown:
-            _write_rest(page, len(rest), "workload", f", where {pods}")
-        else:
-            page.line(Span(f"  {plural(len(rest), 'workload')}, where {pods}"), Span(" (-v lists them)", "dim"))
+    if len(shown) < len(workloads):
+        page.line(Span(f"  {wording.rest_of(workloads, len(shown))} (-v lists them)", "dim"))
     _write_unexplained(page, shown)
 
 
@@ -99,7 +92,7 @@ def _write_unexplained(page: Page, workloads: Sequence[Workload]) -> None:
 def _write_needs(page: Page, needs: Sequence[Need]) -> None:
     if not needs:
         return
-    _write_heading(page, "Needs (not in the input, and assumed to be in the cluster)")
+    _write_heading(page, wording.NEEDS)
     shown = needs[: page.options.limit(_MOST_ROWS)]
     for need in shown:
         lead = [Span("  "), Span(wording.need_title(need), "code"), Span(": " if need.detail else "")]

@@ -33,11 +33,11 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def some_of(names: Sequence[str], limit: int | None = 3) -> str:
+def some_of(names: Sequence[str], limit: int | None = 3, separator: str = ", ") -> str:
     """`a, b, c and 9 more`."""
     if limit is None or len(names) <= limit + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
+        return separator.join(names)
+    return f"{separator.join(names[:limit])} and {len(names) - limit:,} more"
 
 
 def qualified(namespace: str, name: str) -> str:

@@ -1,14 +1,16 @@
 """What every format says about a report, so that they agree: the order of findings, their labels, the verdict."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from podpath.render.text import plural, qualified
-from podpath.render.workloads import STARTED, WORST_FIRST, Health
+from podpath.render.workloads import STARTED, WORST_FIRST, Health, Workload
 from podpath.report import Finding, Fix, Location, Need, Report
 
 EXISTING = "Already broken before this change"
 ACCEPTED = "Accepted"
+NEEDS = "Needs (not in the input, and assumed to be in the cluster)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +61,7 @@ def verdict_of(report: Report, *, strict: bool) -> Verdict:
 def _outcome(report: Report) -> str:
     fates = Counter(pod.fate for pod in report.pods)
     total, started = fates.total(), sum(count for fate, count in fates.items() if fate in STARTED)
-    if started < total:
-        parts = [f"{started:,} of {plural(total, 'pod')} will start"]
-    elif total:
-        parts = [f"{plural(total, 'pod')} will start"]
-    else:
-        parts = []
+    parts = [_starts(started, total)] if total else []
     if started and report.needs:
         parts[0] += f" if the cluster meets {plural(len(report.needs), 'need')}"
     if fates["Unknown"]:
@@ -76,6 +73,11 @@ def _outcome(report: Report) -> str:
     if waiting := sum(not row.admitted for row in report.queue):
         parts.append(f"{plural(waiting, 'job')} not admitted")
     return ", ".join(parts) or "no pods to start"
+
+
+def fails(finding: Finding, *, strict: bool) -> bool:
+    """Whether this finding alone would make the exit code 1."""
+    return bool(Report(findings=(finding,)).exit_code(strict=strict))
 
 
 def headline(finding: Finding) -> str:
@@ -100,6 +102,18 @@ def also_label(finding: Finding) -> str:
 
 def need_title(need: Need) -> str:
     return f"{need.kind} {qualified(need.namespace, need.name)}".strip()
+
+
+def rest_of(workloads: Sequence[Workload], shown: int) -> str:
+    """Sums up the workloads after the first `shown`."""
+    rest = workloads[shown:]
+    started, total = sum(each.started for each in rest), sum(each.fates.total() for each in rest)
+    count = f"and {plural(len(rest), 'more workload')}" if shown else plural(len(rest), "workload")
+    return f"{count}, where {_starts(started, total)}" if total else count
+
+
+def _starts(started: int, total: int) -> str:
+    return f"{f'{started:,} of ' if started < total else ''}{plural(total, 'pod')} will start"
 
 
 def cell_text(value: str | int | bool | None) -> str:

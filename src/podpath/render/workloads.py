@@ -1,6 +1,7 @@
 """The report's rows gathered by workload, which is how people think of them and how every format lists them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -55,9 +56,16 @@ class Workload:
         return "unknown" if self.fates["Unknown"] else "ok"
 
     @property
+    def excuse(self) -> str:
+        """Why none of its findings counts against the change, if that is so."""
+        if not self.findings or not all(each.existing or each.accepted for each in self.findings):
+            return ""
+        return "accepted" if all(each.accepted for each in self.findings) else "already broken"
+
+    @property
     def pods(self) -> str:
         """`2/3`: the pods that start, of those that exist."""
-        return f"{self.started:,}/{self.fates.total():,}"
+        return f"{self.started:,}/{self.fates.total():,}" if self.fates else "-"
 
     @property
     def state(self) -> str:
@@ -67,7 +75,8 @@ class Workload:
         parts += dict.fromkeys(each.state for each, pods in self.obstacles.items() if not pods)
         if self.preempted:
             parts.append(f"{plural(self.preempted, 'pod')} preempted")
-        return ", ".join(parts) or "no pods"
+        state = ", ".join(parts) or "no pods"
+        return f"{state} ({self.excuse})" if self.excuse and self.obstacles else state
 
 
 class _Workloads(dict[tuple[str, str], Workload]):
@@ -92,7 +101,20 @@ def workloads_of(report: Report) -> list[Workload]:
     for victim in report.preempted:
         found[victim.namespace, victim.workload].preempted += 1
     _add_findings(found, report)
-    return sorted(found.values(), key=lambda each: (WORST_FIRST.index(each.health), each.namespace, each.name))
+    return sorted(found.values(), key=_urgency)
+
+
+def _urgency(workload: Workload) -> tuple[bool, bool, int, str, str]:
+    """What the change breaks comes before what was broken already, so that a shortened list still shows it."""
+    health = workload.health
+    return health == "ok", bool(workload.excuse), WORST_FIRST.index(health), workload.namespace, workload.name
+
+
+def shortlist(workloads: Sequence[Workload], limit: int | None) -> Sequence[Workload]:
+    """All of a short list; of a long one, only the first few that need attention."""
+    if limit is None or len(workloads) <= limit:
+        return workloads
+    return [each for each in workloads[:limit] if each.health != "ok"]
 
 
 def _add_pods(found: _Workloads, report: Report) -> None:
