@@ -25,6 +25,10 @@ class Entry(NamedTuple):
     value: "Node"
     merge: bool = False
 
+    def gives(self, other: "Entry") -> bool:
+        """Whether this merge is what brings the other entry in."""
+        return any(each.find(other.key) is other for each in self.value.merged())
+
 
 @dataclass(eq=False)
 class Node:
@@ -44,6 +48,10 @@ class Node:
     def entries(self) -> list[Entry]:
         return self._entries
 
+    def merged(self) -> list["Node"]:
+        """The maps that this value brings in when its key is `<<`."""
+        return [each.value for each in self.entries()] if self.form == "list" else [self]
+
     def find(self, key: str | int) -> Entry | None:
         """The entry that gives this key its value, which may be in a map that is aliased or merged in."""
         if self.target:
@@ -52,8 +60,7 @@ class Node:
             return self.entries()[key] if isinstance(key, int) and 0 <= key < len(self.entries()) else None
         for entry in reversed(self.entries()):
             if entry.merge:
-                merged = [each.value for each in entry.value.entries()] if entry.value.form == "list" else [entry.value]
-                if found := next(filter(None, (each.find(key) for each in merged)), None):
+                if found := next(filter(None, (each.find(key) for each in entry.value.merged())), None):
                     return found
             elif entry.key == key:
                 return entry
