@@ -50,7 +50,7 @@ CONTROLLER_FLAGS = (
     "--leader-elect=false",
     "--secure-port=0",
     "--root-ca-file=apiserver.crt",
-    "--pvclaimbinder-sync-period=1s",
+    "--pvclaimbinder-sync-period=250ms",
     "--kube-api-qps=2000",
     "--kube-api-burst=4000",
     "--controllers=*,-node-lifecycle-controller",  # it would evict the pods of nodes that send no heartbeat
@@ -75,6 +75,10 @@ class ControlPlane:
     def server(self) -> str:
         return f"https://127.0.0.1:{self.port}"
 
+    @property
+    def scheduler_names(self) -> set[str]:
+        return {profile.get("schedulerName") or "default-scheduler" for profile in self.profiles or [{}]}
+
     def start(self) -> Client:
         processes = self._processes
         processes.write("tokens", f'{self.token},admin,admin,"system:masters"\n')
@@ -83,10 +87,16 @@ class ControlPlane:
         processes.wait_until("etcd", (processes.home / ETCD_SOCKET.removeprefix("unix://")).exists)
         api = self._start_api_server()
         processes.write("kubeconfig", kubeconfig_text(self.server, self.certificate, self.token))
-        self._start("kube-controller-manager", CONTROLLER_FLAGS)
+        self.start_controllers()
         self.start_scheduler(())
         processes.wait_until("the controllers", lambda: api.get("/api/v1/namespaces/default/serviceaccounts/default"))
         return api
+
+    def start_controllers(self) -> None:
+        self._start("kube-controller-manager", CONTROLLER_FLAGS)
+
+    def stop_controllers(self) -> None:
+        self._processes.stop("kube-controller-manager")
 
     def stop_scheduler(self) -> None:
         self._processes.stop("kube-scheduler")

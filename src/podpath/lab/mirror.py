@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from podpath.kube.objects import Key, Obj, key_of
 from podpath.lab.client import Client
@@ -20,15 +21,21 @@ Listener = Callable[[Obj, bool], None]
 """Told of each new state of an object, and of whether it is gone."""
 
 
+def revision_of(obj: Obj) -> int:
+    """Orders all writes, of every kind, since one etcd numbers them."""
+    return int(obj["metadata"]["resourceVersion"])
+
+
 class Mirror:
     def __init__(self, api: Client) -> None:
         self._api = api
         self._objects: dict[str, dict[Key, Obj]] = {}
         self._changed = threading.Condition()
         self._closed = False
-        self.listeners: list[Listener] = []
+        self._listeners: list[Listener] = []
         self.changes = 0
-        self.last_change = time.monotonic()
+        """Counts changes to everything but events, which go on for as long as a controller retries."""
+        self._changed_at: dict[str, float] = {}
         for api_version, kinds in WATCHED.items():
             for kind in kinds:
                 path = api.resource(api_version, kind).path()
@@ -43,8 +50,24 @@ class Mirror:
     def get(self, key: Key) -> Obj | None:
         return self._objects[key.kind].get(key)
 
-    def watches(self, kind: str) -> bool:
-        return kind in self._objects
+    def quiet_for(self, *kinds: str) -> float:
+        """Seconds since an object of these kinds, or of any kind, changed."""
+        with self._changed:
+            return time.monotonic() - max(self._changed_at.get(kind, 0) for kind in kinds or self._objects)
+
+    def events(self, obj: Obj, *reasons: str) -> list[Obj]:
+        """What was said of an object for these reasons, oldest first."""
+        uid = obj["metadata"]["uid"]
+        found = [e for e in self.all("Event") if e.get("reason") in reasons and e["involvedObject"].get("uid") == uid]
+        return sorted(found, key=revision_of)
+
+    @contextmanager
+    def listening(self, listener: Listener) -> Iterator[None]:
+        self._listeners = [*self._listeners, listener]
+        try:
+            yield
+        finally:
+            self._listeners = [each for each in self._listeners if each != listener]
 
     def wait_for_change(self, seen: int, seconds: float) -> bool:
         """Whether `changes` has moved past `seen`, waiting for it if need be."""
@@ -82,8 +105,9 @@ class Mirror:
                 self._objects[obj["kind"]].pop(key_of(obj), None)
             else:
                 self._objects[obj["kind"]][key_of(obj)] = obj
-            for listener in self.listeners:
+            for listener in self._listeners:
                 listener(obj, gone)
-            self.changes += 1
-            self.last_change = time.monotonic()
-            self._changed.notify_all()
+            if obj["kind"] != "Event":
+                self.changes += 1
+                self._changed_at[obj["kind"]] = time.monotonic()
+                self._changed.notify_all()

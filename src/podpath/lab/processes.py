@@ -13,6 +13,8 @@ from pathlib import Path
 
 from podpath.errors import InputError
 
+_PROC = Path("/proc")
+
 
 class LabError(InputError):
     """The lab could not start, or stopped working."""
@@ -30,9 +32,11 @@ class Processes:
             process_group=0,
         )
 
-    @property
-    def pids(self) -> dict[str, int]:
-        return {name: process.pid for name, process in self._running.items()}
+    def idle(self) -> bool | None:
+        """Whether every thread of every program is asleep just now. None where the system does not say."""
+        if not _PROC.is_dir():
+            return None
+        return not any(_has_work(process.pid) for process in list(self._running.values()))
 
     def write(self, name: str, text: str) -> Path:
         """Writes a file that only the owner can read."""
@@ -95,3 +99,11 @@ class Processes:
 def _steers_a_program(variable: str) -> bool:
     """Settings meant for the user's own clusters must not reach the lab's programs."""
     return variable.startswith(("ETCD_", "KUBE")) or variable.upper().endswith("_PROXY")
+
+
+def _has_work(pid: int) -> bool:
+    with contextlib.suppress(OSError):  # a thread ended while we looked
+        for thread in (_PROC / str(pid) / "task").iterdir():
+            if (thread / "stat").read_bytes().rpartition(b") ")[2][:1] in b"RD":
+                return True
+    return False

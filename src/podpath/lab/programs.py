@@ -12,9 +12,12 @@ from podpath.kube.version import DEFAULT_VERSION, KubeVersion
 CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "podpath"
+
+
 def install_folder(version: KubeVersion) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "podpath" / "programs" / str(version)
+    return cache_folder() / "programs" / str(version)
 
 
 def find_program(name: str, version: KubeVersion | None = None) -> Path | None:

@@ -2,24 +2,25 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from podpath.kube.objects import Obj
 from podpath.lab.client import Client
-from podpath.lab.mirror import Mirror
+from podpath.lab.mirror import Mirror, revision_of
 from podpath.lab.processes import LabError
-from podpath.lab.standins import node_agent, storage
-
-DUTIES: tuple[tuple[str, Callable[[Client, Mirror, Obj], None]], ...] = (
-    ("Node", node_agent.register),
-    ("PersistentVolumeClaim", storage.provision),
-    ("VolumeAttachment", storage.attach),
-    ("Pod", node_agent.tend),
-)
+from podpath.lab.standins import storage
+from podpath.lab.standins.node_agent import NodeAgent
 
 
 class StandIns:
     def __init__(self, api: Client, mirror: Mirror, enabled: bool) -> None:
-        self._api = api
+        self.node_agent = NodeAgent(api, mirror)
+        self._duties: dict[str, Callable[[Obj], None]] = {
+            "Node": self.node_agent.register,
+            "PersistentVolumeClaim": partial(storage.provision, api, mirror),
+            "VolumeAttachment": partial(storage.attach, api),
+            "Pod": self.node_agent.tend,
+        }
         self._mirror = mirror
         self._enabled = enabled
         self._acting = threading.Lock()
@@ -44,10 +45,10 @@ class StandIns:
             if not self._enabled or self._seen == self._mirror.changes:
                 return
             self._seen = self._mirror.changes
-            for kind, duty in DUTIES:
-                for obj in self._mirror.all(kind):
+            for kind, duty in self._duties.items():
+                for obj in sorted(self._mirror.all(kind), key=revision_of):
                     try:
-                        duty(self._api, self._mirror, obj)
+                        duty(obj)
                     except LabError:  # the object changed meanwhile, and that change brings another round
                         continue
 

@@ -1,56 +1,123 @@
-"""Plays the kubelet of every node: reports pods as started, and finishes their deletion. No container runs."""
+"""Plays the kubelet of every node: starts pods that the engine's kubelet checks let start, and ends deleted ones.
 
+No container runs. Its clock is a day behind and ticks once a report, so that no two pods start in the same second, and
+waits that count from a report (`minReadySeconds`, a Job's back-off) are over at once.
+"""
+
+import itertools
+import time
+import zlib
+
+from podpath.engine.kubelet import config
+from podpath.engine.pod import Blocker, claim_name
 from podpath.kube.objects import Key, Obj, annotations_of, dig
 from podpath.lab.client import Client
 from podpath.lab.mirror import Mirror
 
 MANAGED_ATTACH = "volumes.kubernetes.io/controller-managed-attach-detach"
+_DAY = 86400
 
 
-def register(api: Client, mirror: Mirror, node: Obj) -> None:
-    """A kubelet leaves attaching to the controller, and says so on its node."""
-    if MANAGED_ATTACH not in annotations_of(node):
-        api.patch(api.path_of(node), {"metadata": {"annotations": {MANAGED_ATTACH: "true"}}})
+class NodeAgent:
+    def __init__(self, api: Client, mirror: Mirror) -> None:
+        self._api = api
+        self._mirror = mirror
+        self._clock = itertools.count(int(time.time()) - _DAY)
+
+    def register(self, node: Obj) -> None:
+        """A kubelet leaves attaching to the controller, and says so on its node."""
+        if MANAGED_ATTACH not in annotations_of(node):
+            self._api.patch(self._api.path_of(node), {"metadata": {"annotations": {MANAGED_ATTACH: "true"}}})
+
+    def tend(self, pod: Obj) -> None:
+        node = self._mirror.get(Key("Node", "", pod["spec"].get("nodeName", "")))
+        if not node:
+            return
+        if pod["metadata"].get("deletionTimestamp"):
+            self._finish_deletion(pod)
+        elif pod["status"]["phase"] == "Pending":
+            self._start(pod, node)
+
+    def end(self, pod: Obj, phase: str) -> Obj:
+        return self._report(pod, {"phase": phase, "conditions": self._conditions(pod, ready=False)})
+
+    def _start(self, pod: Obj, node: Obj) -> None:
+        if "startTime" not in pod["status"]:
+            pod = self._report(pod, {"startTime": self._now()})
+        if not self._volumes_attached(pod, node):
+            return
+        blocker = config.resolve(pod, self._mirror.get).blocker
+        if blocker is None:
+            conditions = self._conditions(pod, ready=True)
+            self._report(pod, {"phase": "Running", "conditions": conditions, "containerStatuses": None})
+        elif blocker.reason == config.FAILED_MOUNT:
+            self._warn(pod, blocker)
+        else:
+            self._report_waiting(pod, blocker)
+
+    def _finish_deletion(self, pod: Obj) -> None:
+        if pod["status"]["phase"] not in ("Failed", "Succeeded"):
+            self.end(pod, "Failed")
+        if pod["metadata"].get("deletionGracePeriodSeconds"):
+            options = {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}}
+            self._api.delete(self._api.path_of(pod), options)
+
+    def _report(self, pod: Obj, status: Obj) -> Obj:
+        """Refused if the pod has changed since it was read."""
+        unchanged = {"resourceVersion": pod["metadata"]["resourceVersion"]}
+        return self._api.patch(f"{self._api.path_of(pod)}/status", {"metadata": unchanged, "status": status})
+
+    def _report_waiting(self, pod: Obj, blocker: Blocker) -> None:
+        state = {"waiting": {"reason": blocker.reason, "message": blocker.cause.message}}
+        if dig(pod, "status", "containerStatuses", 0, "state") != state:
+            common = {"imageID": "", "ready": False, "restartCount": 0, "state": state}
+            statuses = [{"name": each["name"], "image": each["image"], **common} for each in pod["spec"]["containers"]]
+            self._report(pod, {"containerStatuses": statuses})
+
+    def _warn(self, pod: Obj, blocker: Blocker) -> None:
+        metadata, message = pod["metadata"], blocker.cause.message
+        name = f"{metadata['uid']}.{zlib.crc32(message.encode()):x}"
+        if not self._mirror.get(Key("Event", metadata["namespace"], name)):
+            about = {field: metadata[field] for field in ("namespace", "name", "uid")}
+            self._api.create(
+                {
+                    "apiVersion": "v1",
+                    "kind": "Event",
+                    "metadata": {"namespace": metadata["namespace"], "name": name},
+                    "involvedObject": {"apiVersion": "v1", "kind": "Pod", **about},
+                    "type": "Warning",
+                    "reason": blocker.reason,
+                    "message": message,
+                }
+            )
+
+    def _conditions(self, pod: Obj, ready: bool) -> list[Obj]:
+        now = self._now()
+        ours = {"Initialized": True, "ContainersReady": ready, "Ready": ready}
+        others = [each for each in pod["status"].get("conditions") or () if each["type"] not in ours]
+        return others + [
+            {"type": name, "status": str(holds), "lastTransitionTime": now} for name, holds in ours.items()
+        ]
+
+    def _now(self) -> str:
+        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(next(self._clock)))
+
+    def _volumes_attached(self, pod: Obj, node: Obj) -> bool:
+        get = self._mirror.get
+        attached = {volume["name"] for volume in dig(node, "status", "volumesAttached") or ()}
+        for key in claims_of(pod):
+            csi = dig(get(Key("PersistentVolume", "", dig(get(key), "spec", "volumeName") or "")), "spec", "csi")
+            if not csi or dig(get(Key("CSIDriver", "", csi["driver"])), "spec", "attachRequired") is False:
+                continue
+            if f"kubernetes.io/csi/{csi['driver']}^{csi['volumeHandle']}" not in attached:
+                return False
+        return True
 
 
-def tend(api: Client, mirror: Mirror, pod: Obj) -> None:
-    node = mirror.get(Key("Node", "", pod["spec"].get("nodeName", "")))
-    if not node:
-        return
-    if pod["metadata"].get("deletionTimestamp"):
-        _finish_deletion(api, pod)
-    elif pod["status"]["phase"] == "Pending" and _volumes_attached(mirror, pod, node):
-        _report(api, pod, _running(pod))
-
-
-def _report(api: Client, pod: Obj, status: Obj) -> None:
-    api.patch(f"{api.path_of(pod)}/status", {"metadata": {"uid": pod["metadata"]["uid"]}, "status": status})
-
-
-def _finish_deletion(api: Client, pod: Obj) -> None:
-    if pod["status"]["phase"] not in ("Failed", "Succeeded"):
-        _report(api, pod, {"phase": "Failed"})
-    if pod["metadata"].get("deletionGracePeriodSeconds"):
-        api.delete(api.path_of(pod), {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}})
-
-
-def _running(pod: Obj) -> Obj:
-    since = pod["metadata"]["creationTimestamp"]
-    conditions = [
-        {"type": name, "status": "True", "lastTransitionTime": since}
-        for name in ("PodScheduled", "Initialized", "ContainersReady", "Ready")
+def claims_of(pod: Obj) -> list[Key]:
+    metadata = pod["metadata"]
+    return [
+        Key("PersistentVolumeClaim", metadata["namespace"], claim_name(metadata["name"], volume))
+        for volume in pod["spec"].get("volumes") or ()
+        if "persistentVolumeClaim" in volume or "ephemeral" in volume
     ]
-    return {"phase": "Running", "startTime": since, "conditions": conditions}
-
-
-def _volumes_attached(mirror: Mirror, pod: Obj, node: Obj) -> bool:
-    attached = {volume["name"] for volume in dig(node, "status", "volumesAttached") or ()}
-    for volume in pod["spec"].get("volumes") or ():
-        name = dig(volume, "persistentVolumeClaim", "claimName") or ""
-        claim = mirror.get(Key("PersistentVolumeClaim", pod["metadata"]["namespace"], name))
-        csi = dig(mirror.get(Key("PersistentVolume", "", dig(claim, "spec", "volumeName") or "")), "spec", "csi")
-        if not csi or dig(mirror.get(Key("CSIDriver", "", csi["driver"])), "spec", "attachRequired") is False:
-            continue
-        if f"kubernetes.io/csi/{csi['driver']}^{csi['volumeHandle']}" not in attached:
-            return False
-    return True

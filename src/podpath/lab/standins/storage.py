@@ -35,7 +35,7 @@ def provision(api: Client, mirror: Mirror, claim: Obj) -> None:
     api.create({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": volume})
 
 
-def attach(api: Client, mirror: Mirror, attachment: Obj) -> None:
+def attach(api: Client, attachment: Obj) -> None:
     if not dig(attachment, "status", "attached"):
         api.patch(f"{api.path_of(attachment)}/status", {"status": {"attached": True}})
 

@@ -1,0 +1,116 @@
+"""Applies or deletes one document in a lab, as `kubectl` would and with kubectl's words for a refusal.
+
+Starting kubectl costs more than all else in a replay, so a plain creation or deletion goes straight to the API server.
+Updates, other users' requests and whatever is refused go through kubectl itself.
+"""
+
+import json
+import re
+import time
+
+from podpath.engine.scenario import ADMIN, Settings
+from podpath.kube.objects import BUILT_IN_GROUPS, Obj, dig, group_of, with_value
+from podpath.lab.client import ApiError
+from podpath.lab.lab import RBAC, Lab
+from podpath.lab.processes import LabError
+from podpath.lab.settle import condition
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_BINDINGS = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings"
+_POLICY_DELAY = 1.5
+"""The API server compiles new admission policies once a second, and does not say when it has."""
+
+
+class Applier:
+    def __init__(self, lab: Lab, settings: Settings) -> None:
+        self._lab = lab
+        self._api = lab.api
+        self._namespace = settings.namespace
+        self._as: list[str] = []
+        if settings.user != ADMIN:
+            self._as = [f"--as={settings.user.name}", *(f"--as-group={group}" for group in settings.user.groups)]
+            self._allow_everything(settings.user.name)
+
+    def apply(self, obj: Obj) -> str | None:
+        """Returns the refusal, if there is one."""
+        if obj["kind"] == "KubeSchedulerConfiguration":
+            self._lab.control_plane.start_scheduler(obj.get("profiles") or ())
+            return None
+        if not self._created(obj) and (refusal := self._kubectl(obj, "apply")):
+            return refusal
+        self._follow_up(obj)
+        return None
+
+    def delete(self, obj: Obj) -> str | None:
+        try:
+            path = self.path_of(obj)
+            if path and not self._as and self._api.delete(path, {"propagationPolicy": "Background"}):
+                return None
+        except ApiError:
+            pass
+        return self._kubectl(obj, "delete", "--wait=false")
+
+    def path_of(self, obj: Obj) -> str | None:
+        """None for an object too malformed to have one."""
+        name, namespace = dig(obj, "metadata", "name"), dig(obj, "metadata", "namespace") or self._namespace
+        if not (name and isinstance(name, str) and isinstance(namespace, str)):
+            return None
+        return self._api.resource(obj["apiVersion"], obj["kind"]).path(namespace, name)
+
+    def _created(self, obj: Obj) -> bool:
+        try:
+            path = self.path_of(obj)
+            if self._as or not path or not isinstance(dig(obj, "metadata", "annotations") or {}, dict):
+                return False
+            if self._api.get(path):
+                return False
+            noted = with_value(obj, ("metadata", "annotations", LAST_APPLIED), json.dumps(obj))
+            self._api.request("POST", f"{path.rpartition('/')[0]}?fieldValidation=Strict", noted)
+        except ApiError:
+            return False
+        return True
+
+    def _kubectl(self, obj: Obj, *command: str) -> str | None:
+        scope = [] if dig(obj, "metadata", "namespace") else [f"--namespace={self._namespace}"]
+        done = self._lab.kubectl(*command, *scope, *self._as, "-f", "-", stdin=json.dumps(obj))
+        return _server_text(done.stderr) if done.returncode else None
+
+    def _follow_up(self, obj: Obj) -> None:
+        """Writes the status that the object's own agent would, and waits until the object is in force."""
+        kind, path = obj["kind"], self.path_of(obj) or ""
+        if kind == "Namespace" and not dig(self._api.get(path), "metadata", "deletionTimestamp"):
+            self._lab.add_namespace(obj["metadata"]["name"])
+        elif kind == "CustomResourceDefinition":
+            self._lab.processes.wait_until(path, lambda: _judged(self._api.request("GET", path)))
+        elif kind.startswith("ValidatingAdmissionPolicy") and self._api.items(_BINDINGS):
+            time.sleep(_POLICY_DELAY)
+        elif obj.get("status") and (kind == "Node" or group_of(obj["apiVersion"]) not in BUILT_IN_GROUPS):
+            try:
+                self._api.patch(f"{path}/status", {"status": obj["status"]})
+            except ApiError as error:
+                if kind == "Node":
+                    raise LabError(f"the status of node {obj['metadata']['name']}: {error.cause}") from error
+
+    def _allow_everything(self, user: str) -> None:
+        """podpath does not model RBAC, so neither does a replay."""
+        self._api.create(
+            {
+                "apiVersion": f"{RBAC}/v1",
+                "kind": "ClusterRoleBinding",
+                "metadata": {"generateName": "podpath-lab-"},
+                "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": "cluster-admin"},
+                "subjects": [{"apiGroup": RBAC, "kind": "User", "name": user}],
+            }
+        )
+
+
+def _judged(definition: Obj) -> bool:
+    established, accepted = (condition(definition, name).get("status") for name in ("Established", "NamesAccepted"))
+    return established == "True" or accepted == "False"
+
+
+def _server_text(stderr: str) -> str:
+    """The API server's own words, without kubectl's framing."""
+    text = "\n".join(line for line in stderr.strip().splitlines() if not line.startswith("Warning:"))
+    text = re.sub(r'(?s)^.*?error when (creating|patching|deleting) "STDIN": ', "", text)
+    return re.sub(r"^Error from server( \(\w+\))?: ", "", text)

@@ -1,0 +1,77 @@
+"""Watches a lab, and says what became of everything in the rows that `podpath check` uses."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from podpath.kube.objects import Obj, controller_of, dig, key_of
+from podpath.lab.mirror import Mirror, revision_of
+from podpath.lab.settle import condition, missing_pods
+from podpath.report import CreateErrorRow, PodRow, PreemptedRow, Report
+
+POD_MAKERS = ("ReplicaSet", "StatefulSet", "DaemonSet", "Job")
+_EVENT_PREFIX = re.compile(r"^(\(combined from similar events\): )?(Error creating: |create .*? failed error: )?")
+
+
+class Observer:
+    """`note` must hear of every change, since victims and old ReplicaSets are gone by the end."""
+
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+        self._known: dict[str, Obj] = {}
+        self._victims: dict[str, Obj] = {}
+
+    def note(self, obj: Obj, gone: bool) -> None:
+        if obj["kind"] in POD_MAKERS:
+            self._known[obj["metadata"]["uid"]] = obj
+        elif obj["kind"] == "Pod" and condition(obj, "DisruptionTarget").get("reason") == "PreemptionByScheduler":
+            self._victims[obj["metadata"]["uid"]] = obj
+
+    def workload_of(self, obj: Obj) -> str:
+        """The top owner, as `Kind/name`."""
+        owner = controller_of(obj)
+        if owner is None:
+            return str(key_of(obj))
+        uid = next(each["uid"] for each in obj["metadata"]["ownerReferences"] if each.get("controller"))
+        return self.workload_of(self._known[uid]) if uid in self._known else str(owner)
+
+    def report(self) -> Report:
+        victims = sorted(self._victims.values(), key=revision_of)
+        return Report(
+            pods=tuple(map(self._pod_row, self._mirror.all("Pod"))),
+            create_errors=tuple({(row.namespace, row.workload): row for row in self._create_errors()}.values()),
+            preempted=tuple(
+                PreemptedRow(key_of(pod).namespace, self.workload_of(pod), key_of(pod).name, by="") for pod in victims
+            ),
+        )
+
+    def failing_to_create(self) -> list[Obj]:
+        """The controllers' objects that lack pods, and have been refused one."""
+        return [
+            obj
+            for kind in POD_MAKERS
+            for obj in self._mirror.all(kind)
+            if (missing_pods(obj) > 0 or (kind == "DaemonSet" and not dig(obj, "status", "observedGeneration")))
+            and self._mirror.events(obj, "FailedCreate")
+        ]
+
+    def _create_errors(self) -> Iterator[CreateErrorRow]:
+        for obj in self.failing_to_create():
+            message = self._mirror.events(obj, "FailedCreate")[-1]["message"]
+            yield CreateErrorRow(key_of(obj).namespace, self.workload_of(obj), _EVENT_PREFIX.sub("", message))
+
+    def _pod_row(self, pod: Obj) -> PodRow:
+        key, status = key_of(pod), pod["status"]
+        row = PodRow(key.namespace, self.workload_of(pod), key.name, "Running", pod["spec"].get("nodeName"))
+        if status["phase"] in ("Failed", "Succeeded"):
+            return replace(row, fate=status["phase"], reason=status.get("reason"), message=status.get("message"))
+        if not row.node:
+            said = condition(pod, "PodScheduled")
+            row = replace(row, fate="Gated" if pod["spec"].get("schedulingGates") else "Unschedulable")
+        elif status["phase"] == "Pending":
+            warnings = self._mirror.events(pod, "FailedMount", "FailedAttachVolume") or [{}]
+            said = dig(status, "containerStatuses", 0, "state", "waiting") or warnings[-1]
+            row = replace(row, fate="Stuck")
+        else:
+            return row
+        return replace(row, reason=said.get("reason"), message=said.get("message"))

@@ -1,0 +1,117 @@
+"""Plays a scenario's steps in a lab, in the order that the engine follows.
+
+After each document the controllers and the scheduler run. The stand-ins wait until the step's documents are all in. At
+the end a new scheduler tries the pending pods once more, so that their messages describe the final state.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from podpath.engine.scenario import Settings, Step
+from podpath.kube.objects import Obj, dig, key_of
+from podpath.lab.apply import Applier
+from podpath.lab.client import ApiError
+from podpath.lab.lab import Lab
+from podpath.lab.observe import Observer
+from podpath.lab.processes import LabError
+from podpath.lab.settle import condition, settle
+from podpath.report import RefusedRow, Report
+
+_RETRY = "podpath.lab/retry"
+_TRIED = ("Unschedulable", "SchedulerError")
+_INERT = ("Namespace", "PriorityClass", "RuntimeClass", "ConfigMap", "Secret", "LimitRange", "ServiceAccount")
+"""No controller moves a pod because one of these appears."""
+
+
+class Restless(LabError):
+    """The lab never came to rest, as when a controller replaces a rejected pod for ever."""
+
+
+class Replay:
+    """`quiet` is how many seconds nothing must change after each step, beyond what the lab's state calls for."""
+
+    def __init__(self, lab: Lab, settings: Settings, quiet: float) -> None:
+        self.observer = Observer(lab.mirror)
+        self._lab = lab
+        self._quiet = quiet
+        self._applier = Applier(lab, settings)
+        self._namespace = settings.namespace
+        self._refused: list[RefusedRow] = []
+        self._retries = 0
+
+    def run(self, step: Step) -> None:
+        lab = self._lab
+        lab.stand_ins.enabled = False
+        for document in step.documents:
+            self._write(step, document.obj)
+            if document.obj["kind"] not in _INERT and (lab.mirror.all("Pod") or _wakes_a_controller(document.obj)):
+                self._settle(0)
+        lab.stand_ins.enabled = True
+        self._rest()
+        while step.run_to_completion and (running := self._running_pods(step)):
+            for pod in running:
+                with suppress(ApiError):
+                    lab.stand_ins.node_agent.end(pod, "Succeeded")
+            self._rest()
+
+    def retry_pending(self) -> None:
+        lab = self._lab
+        pending = [pod for pod in lab.mirror.all("Pod") if condition(pod, "PodScheduled").get("reason") in _TRIED]
+        if not pending:
+            return
+        lab.control_plane.stop_scheduler()
+        for pod in pending:
+            with suppress(ApiError):
+                lab.api.patch(f"{lab.api.path_of(pod)}/status", {"status": {"conditions": None}})
+        lab.control_plane.start_scheduler(lab.control_plane.profiles)
+        self._rest()
+
+    def report(self) -> Report:
+        return replace(self.observer.report(), refused=tuple(self._refused))
+
+    def _write(self, step: Step, obj: Obj) -> None:
+        refusal = self._applier.delete(obj) if step.delete else self._applier.apply(obj)
+        if refusal and not (step.missing_ok and ("not found" in refusal or "no matches for kind" in refusal)):
+            self._refused.append(RefusedRow(step.name, obj["kind"], dig(obj, "metadata", "name"), refusal))
+
+    def _settle(self, quiet: float) -> None:
+        if not settle(self._lab, quiet):
+            raise Restless("the lab did not come to rest: pods keep being made and removed")
+
+    def _rest(self) -> None:
+        """Controllers back off for minutes after a refusal; touching their object makes them try again now."""
+        self._settle(self._quiet)
+        before = None
+        while (failing := self.observer.failing_to_create()) and before != (pods := self._pod_ids()):
+            before = pods
+            self._retries += 1
+            for obj in failing:
+                with suppress(ApiError):
+                    changes = {"metadata": {"annotations": {_RETRY: str(self._retries)}}}
+                    self._lab.api.patch(self._lab.api.path_of(obj), changes)
+            self._settle(self._quiet)
+
+    def _pod_ids(self) -> set[str]:
+        return {pod["metadata"]["uid"] for pod in self._lab.mirror.all("Pod")}
+
+    def _running_pods(self, step: Step) -> list[Obj]:
+        keys = (key_of(each.obj) for each in step.documents if each.obj["kind"] in ("Job", "Pod"))
+        finishing = {(key.namespace or self._namespace, str(key)) for key in keys}
+        return [
+            pod
+            for pod in self._lab.mirror.all("Pod")
+            if pod["status"]["phase"] == "Running"
+            and (key_of(pod).namespace, self.observer.workload_of(pod)) in finishing
+        ]
+
+
+def _wakes_a_controller(obj: Obj) -> bool:
+    return obj["kind"] in ("Pod", "ResourceQuota", "PersistentVolumeClaim") or bool(dig(obj, "spec", "template"))
+
+
+@contextmanager
+def replaying(lab: Lab, settings: Settings, quiet: float = 0) -> Iterator[Replay]:
+    replay = Replay(lab, settings, quiet)
+    with lab.mirror.listening(replay.observer.note):
+        yield replay
