@@ -1,0 +1,97 @@
+"""The API server's write path, in its order: decoding, defaults, mutating plugins, validation, validating plugins.
+
+Quota comes last, and is apart so that the rest can run once for all the replicas of a pod template.
+"""
+
+from collections.abc import Callable, Iterable
+
+from podpath.engine.admission import resources, strategies
+from podpath.engine.admission.decoding import decode, decode_stored
+from podpath.engine.admission.defaults import apply_defaults
+from podpath.engine.admission.plugins import (
+    default_storage_class,
+    default_toleration_seconds,
+    namespace_lifecycle,
+    priority,
+    resource_quota,
+    runtime_class,
+    service_account,
+)
+from podpath.engine.admission.plugins.denial import Denial, assume
+from podpath.engine.admission.request import Refusal, Request
+from podpath.kube.gotext import quote
+from podpath.kube.kinds import Resource
+
+Plugin = Callable[[Request], None]
+
+_MUTATING: dict[str, tuple[Plugin, ...]] = {
+    "Pod": (service_account.admit, priority.admit, default_toleration_seconds.admit, runtime_class.admit),
+    "PersistentVolumeClaim": (default_storage_class.admit,),
+}
+_VALIDATING: dict[str, tuple[Plugin, ...]] = {
+    "Pod": (runtime_class.validate,),
+    "PriorityClass": (priority.validate_class,),
+}
+_GENERATED_SUFFIX = 5
+_LONGEST_GENERATED_NAME = 63
+
+
+def prepare(request: Request) -> None:
+    """Turns `request.obj`, in place, into what the server would store, or raises `Refusal`."""
+    resource = resources.resource_of(request)
+    if request.operation == "DELETE":
+        _run([namespace_lifecycle.admit], request)
+    else:
+        _read(request, resource)
+        _mutate(request, resource)
+        _validate(request, resource)
+
+
+def charge(request: Request) -> None:
+    """Checks a prepared request against its namespace's quotas."""
+    if request.store.all("ResourceQuota", request.key.namespace):
+        _run([resource_quota.validate], request)
+
+
+def _read(request: Request, resource: Resource) -> None:
+    if definition := resources.assumed_definition(resource):
+        assume(request, definition)
+    decoded = decode(request.obj, resource, patched=request.old is not None)
+    request.obj.clear()
+    request.obj.update(decoded)
+    request.origins += apply_defaults(request.obj)
+    if request.old is not None and resource.struct:
+        # Existing state is loaded as it was written, and must not differ from the update in form alone.
+        request.old = decode_stored(request.old, resource)
+        apply_defaults(request.old)
+
+
+def _mutate(request: Request, resource: Resource) -> None:
+    if not request.subresource:
+        _run([namespace_lifecycle.admit, *_MUTATING.get(request.key.kind, ())], request, named=False)
+    if request.old is None:
+        strategies.before_create(request, resource)
+    else:
+        strategies.before_update(request, resource, request.old)
+
+
+def _validate(request: Request, resource: Resource) -> None:
+    if not request.subresource:
+        _run(_VALIDATING.get(request.key.kind, ()), request)
+
+
+def _run(plugins: Iterable[Plugin], request: Request, *, named: bool = True) -> None:
+    """`named` is false while the server has yet to generate the name, and so knows only its prefix."""
+    try:
+        for plugin in plugins:
+            plugin(request)
+    except Denial as denial:
+        name = request.key.name if named else _name_as_sent(request)
+        message = f"{resources.resource_of(request).qualified} {quote(name)} is forbidden: {denial.text}"
+        raise Refusal(message, *denial.reasons) from None
+
+
+def _name_as_sent(request: Request) -> str:
+    name, prefix = request.key.name, request.obj["metadata"].get("generateName", "")
+    generated = prefix and name[:-_GENERATED_SUFFIX] == prefix[: _LONGEST_GENERATED_NAME - _GENERATED_SUFFIX]
+    return prefix if generated and request.operation == "CREATE" else name

@@ -1,0 +1,141 @@
+"""Validation's errors: collected in order, worded as the API server words them, and kept as reasons.
+
+Each reason's facts hold `field` (the path as Kubernetes prints it), `type` (such as `Invalid value`), `detail`, and
+`value` where one is shown. A rule that gives no code of its own gets the one of its error type.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from podpath.engine.admission.request import Refusal
+from podpath.engine.reason import Reason
+from podpath.kube.gotext import aggregate, quote, quote_all, to_json
+from podpath.kube.kinds import Resource
+from podpath.kube.objects import FieldPath
+
+
+class Part(NamedTuple):
+    """A step of a path that Kubernetes prints in a way of its own."""
+
+    real: FieldPath
+    shown: str
+
+
+Path = tuple[str | int | Part, ...]
+
+
+def key(name: str) -> Part:
+    """A map's key, printed in brackets."""
+    return Part((name,), f"[{name}]")
+
+
+def unprinted(*real: str | int) -> Part:
+    """Steps that lead to the field at fault, though the message leaves them out."""
+    return Part(real, "")
+
+
+def printed_as(shown: str, *real: str | int) -> Part:
+    """A field that the message misnames."""
+    return Part(real, f".{shown}")
+
+
+def real_path(path: Path) -> FieldPath:
+    return tuple(step for part in path for step in (part.real if isinstance(part, Part) else (part,)))
+
+
+def shown_path(path: Path) -> str:
+    steps = (p.shown if isinstance(p, Part) else f"[{p}]" if isinstance(p, int) else f".{p}" for p in path)
+    return "".join(steps).removeprefix(".") or "<nil>"
+
+
+class Verbatim(str):
+    """A value that is printed as it is, without quotes."""
+
+
+_NO_VALUE = Verbatim()
+
+
+class Errors:
+    def __init__(self) -> None:
+        self.reasons: list[Reason] = []
+
+    def __len__(self) -> int:
+        return len(self.reasons)
+
+    def invalid(self, path: Path, value: Any, detail: str, code: str = "field-invalid", **facts: Any) -> None:
+        self.add("Invalid value", path, value, detail, code, **facts)
+
+    def invalid_each(self, path: Path, value: Any, details: Sequence[str], code: str = "field-invalid") -> None:
+        for detail in details:
+            self.invalid(path, value, detail, code)
+
+    def required(self, path: Path, detail: str = "", code: str = "field-required", **facts: Any) -> None:
+        self.add("Required value", path, _NO_VALUE, detail, code, **facts)
+
+    def forbidden(self, path: Path, detail: str, code: str = "field-forbidden", **facts: Any) -> None:
+        self.add("Forbidden", path, _NO_VALUE, detail, code, **facts)
+
+    def unsupported(self, path: Path, value: Any, supported: Sequence[str], code: str = "field-unsupported") -> None:
+        detail = f"supported values: {quote_all(supported)}" if supported else ""
+        self.add("Unsupported value", path, value, detail, code, supported=tuple(supported))
+
+    def duplicate(self, path: Path, value: Any, detail: str = "") -> None:
+        self.add("Duplicate value", path, value, detail, "field-duplicate")
+
+    def not_found(self, path: Path, value: Any, detail: str = "", code: str = "field-not-found", **facts: Any) -> None:
+        self.add("Not found", path, value, detail, code, **facts)
+
+    def too_long(self, path: Path, limit: int) -> None:
+        unit = "byte" if limit == 1 else "bytes"
+        self.add("Too long", path, _NO_VALUE, f"may not be more than {limit} {unit}", "field-too-long", limit=limit)
+
+    def too_many(self, path: Path, count: int, limit: int) -> None:
+        unit = "item" if limit == 1 else "items"
+        self.add("Too many", path, count, f"must have at most {limit} {unit}", "field-too-many", limit=limit)
+
+    def one_of(self, path: Path, value: str | None, supported: Sequence[str]) -> None:
+        """Checks a field that may be absent, and otherwise has one of a few values."""
+        if value is not None and value not in supported:
+            self.unsupported(path, value, supported)
+
+    def not_negative(self, path: Path, value: int | None) -> None:
+        if value is not None and value < 0:
+            self.invalid(path, value, "must be greater than or equal to 0")
+
+    def immutable(self, path: Path, new: Any, old: Any, shown: Any = _NO_VALUE) -> None:
+        """`shown` is how the new value prints, if not as itself."""
+        if new != old:
+            value = new if shown is _NO_VALUE else shown
+            self.invalid(path, value, "field is immutable", "field-immutable", old=old, new=new)
+
+    def add(self, error_type: str, path: Path, value: Any, detail: str, code: str, /, **facts: Any) -> None:
+        field = shown_path(path)
+        facts |= {"field": field, "type": error_type, "detail": detail}
+        words = [field, error_type]
+        if value is not _NO_VALUE:
+            facts["value"] = value
+            words.append(_shown_value(value))
+        message = ": ".join([*words, detail] if detail else words)
+        self.reasons.append(Reason(code, message, real_path(path), facts=facts))
+
+    def refuse_if_any(self, resource: Resource, name: str) -> None:
+        if self.reasons:
+            raise invalid(resource, name, self.reasons)
+
+
+def invalid(resource: Resource, name: str, reasons: Sequence[Reason]) -> Refusal:
+    messages = list(dict.fromkeys(reason.message for reason in reasons))
+    kind = f"{resource.kind}.{resource.group}" if resource.group else resource.kind
+    listed = messages[0] if len(messages) == 1 else "".join(f"\n* {message}" for message in messages)
+    return Refusal(
+        f"{kind} {quote(name)} is invalid: {aggregate(messages)}",
+        *reasons,
+        kubectl=f"The {resource.kind} {quote(name)} is invalid: {listed}",
+        status="Invalid",
+    )
+
+
+def _shown_value(value: Any) -> str:
+    if isinstance(value, Verbatim):
+        return value
+    return quote(value) if isinstance(value, str) else to_json(value)

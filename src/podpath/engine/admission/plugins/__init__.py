@@ -1,0 +1,1 @@
+"""The admission plugins that every cluster runs, a file for each."""

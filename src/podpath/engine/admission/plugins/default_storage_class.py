@@ -1,0 +1,30 @@
+"""DefaultStorageClass: a claim that names no class gets the cluster's default one."""
+
+from podpath.engine.admission.request import Request
+from podpath.engine.reason import Origin
+from podpath.engine.store import Store
+from podpath.kube.objects import Key, Obj, annotations_of, dig
+
+CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
+_DEFAULT_MARKS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
+
+
+def admit(request: Request) -> None:
+    if request.operation == "CREATE" and class_of(request.obj) is None and (key := default_class(request.store)):
+        request.obj["spec"]["storageClassName"] = key.name
+        request.origins.append(Origin(("spec", "storageClassName"), "default-storage-class", key))
+
+
+def class_of(claim: Obj) -> str | None:
+    """The class of a claim or volume. The old annotation wins over the field; "" is a choice, and None is not."""
+    return annotations_of(claim).get(CLASS_ANNOTATION, dig(claim, "spec", "storageClassName"))
+
+
+def default_class(store: Store) -> Key | None:
+    """The newest of the classes that are marked as the default. One with no timestamp was applied just now."""
+    marked = {
+        key: dig(each, "metadata", "creationTimestamp") or "now"
+        for key, each in store.all("StorageClass").items()
+        if any(annotations_of(each).get(mark) == "true" for mark in _DEFAULT_MARKS)
+    }
+    return max(reversed(marked), key=marked.__getitem__, default=None)

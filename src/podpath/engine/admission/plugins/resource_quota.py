@@ -1,0 +1,164 @@
+"""ResourceQuota: a write is refused if it would take a namespace past one of its quotas.
+
+Usage is always worked out from the store, never read from a quota's status. Reasons:
+
+- `quota-unspecified`, one for each container and resource. Facts: `resource` (as the quota names it), `container`.
+- `quota-exceeded`, one for each resource. Facts: `resource`, and the quantities `requested`, `used` and `limited`.
+"""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from podpath.engine.admission.plugins import quota_usage
+from podpath.engine.admission.plugins.denial import Denial
+from podpath.engine.admission.request import Request
+from podpath.engine.admission.resources import resource_of
+from podpath.engine.pod import Shape
+from podpath.engine.reason import Reason
+from podpath.engine.store import Store
+from podpath.kube import podspec
+from podpath.kube.objects import FieldPath, Key, Obj, dig
+from podpath.kube.podspec import Resources, add_resources, resource_list
+from podpath.kube.quantity import Quantity
+
+_MUST_BE_STATED = ("cpu", "limits.cpu", "limits.memory", "memory", "requests.cpu", "requests.memory")
+_shape_usage: WeakKeyDictionary[Shape, Resources] = WeakKeyDictionary()
+
+
+def validate(request: Request) -> None:
+    if request.operation == "DELETE" or request.subresource:
+        return
+    quotas = sorted(request.store.all("ResourceQuota", request.key.namespace).items())
+    if request.key.kind != "Pod":
+        _charge_object(request, quotas)
+    elif request.operation == "CREATE":
+        _charge_pod(request, quotas)
+
+
+def used_by_pods(store: Store, quota: Obj) -> Resources:
+    """What the unfinished pods within a quota's scopes use, under every name that a quota may give it."""
+    scopes = quota_usage.scopes_of(quota)
+    used: Resources = {}
+    for shape, count in store.census[quota["metadata"]["namespace"]].items():
+        if quota_usage.pod_in_scopes(shape.spec, scopes):
+            if shape not in _shape_usage:
+                _shape_usage[shape] = quota_usage.pod_usage(shape.spec)
+            for name, amount in _shape_usage[shape].items():
+                used[name] = used[name] + amount * count if name in used else amount * count
+    return used
+
+
+def _charge_pod(request: Request, quotas: list[tuple[Key, Obj]]) -> None:
+    spec = request.obj["spec"]
+    quotas = [(key, quota) for key, quota in quotas if quota_usage.pod_in_scopes(spec, quota_usage.scopes_of(quota))]
+    for key, quota in quotas:
+        _require_stated(spec, key, _hard(quota))
+    wanted = quota_usage.pod_usage(spec)
+    for key, quota in quotas:
+        hard = _hard(quota)
+        if hard.keys().isdisjoint(wanted):
+            continue
+        used = used_by_pods(request.store, quota)
+        if "count/pods" in hard:
+            used = add_resources(used, {"count/pods": quota_usage.ONE * _finished_pods(request.store, quota)})
+        _require_room(request, key, hard, wanted, used)
+
+
+def _charge_object(request: Request, quotas: list[tuple[Key, Obj]]) -> None:
+    resource = resource_of(request).qualified
+    wanted = quota_usage.object_usage(request.obj, resource)
+    if request.old is not None:
+        before = quota_usage.object_usage(request.old, resource)
+        wanted = {name: amount - before.get(name, Quantity()) for name, amount in wanted.items()}
+    for key, quota in quotas:
+        hard, scopes = _hard(quota), quota_usage.scopes_of(quota)
+        if hard.keys().isdisjoint(wanted) or not quota_usage.object_in_scopes(request.obj, scopes):
+            continue
+        used: Resources = {}
+        for other in request.store.all(request.key.kind, key.namespace).values():
+            if quota_usage.object_in_scopes(other, scopes):
+                used = add_resources(used, quota_usage.object_usage(other, resource))
+        _require_room(request, key, hard, wanted, used)
+
+
+def _hard(quota: Obj) -> Resources:
+    return resource_list(dig(quota, "spec", "hard"))
+
+
+def _finished_pods(store: Store, quota: Obj) -> int:
+    scopes = quota_usage.scopes_of(quota)
+    pods = store.pods_in(quota["metadata"]["namespace"])
+    return sum(pod.finished and quota_usage.pod_in_scopes(pod.shape.spec, scopes) for pod in pods)
+
+
+def _bound_and_name(quota_resource: str) -> tuple[str, str]:
+    bound, _, name = quota_resource.partition(".")
+    return (bound, name) if bound in ("requests", "limits") else ("requests", quota_resource)
+
+
+def _unstated(spec: Obj, quota_resource: str) -> Iterator[tuple[FieldPath, str]]:
+    bound, name = _bound_and_name(quota_resource)
+    for path, container in podspec.containers(spec):
+        if dig(container, "resources", bound, name) is None:
+            yield ("spec", *path, "resources", bound, name), container["name"]
+
+
+def _require_stated(spec: Obj, key: Key, hard: Resources) -> None:
+    if any(map(podspec.is_pod_level, {**(dig(spec, "resources", "requests") or {})})):
+        return
+    clauses, reasons = [], []
+    for resource in filter(hard.__contains__, _MUST_BE_STATED):
+        if missing := dict(_unstated(spec, resource)):
+            clause = f"{resource} for: {','.join(sorted(missing.values()))}"
+            clauses.append(clause)
+            reasons += [
+                Reason(
+                    "quota-unspecified",
+                    f"must specify {clause}",
+                    path,
+                    (key,),
+                    {"resource": resource, "container": name},
+                )
+                for path, name in missing.items()
+            ]
+    if reasons:
+        raise Denial(*reasons, text=f"failed quota: {key.name}: must specify {'; '.join(clauses)}")
+
+
+def _require_room(request: Request, key: Key, hard: Resources, wanted: Resources, used: Resources) -> None:
+    amounts = {
+        name: {"requested": wanted[name], "used": used.get(name, Quantity()), "limited": hard[name]}
+        for name in sorted(hard.keys() & wanted.keys())
+        if wanted[name].nanos > 0 and wanted[name] + used.get(name, Quantity()) > hard[name]
+    }
+    if not amounts:
+        return
+    columns = (
+        f"{column}: " + ",".join(f"{name}={each[column]}" for name, each in amounts.items())
+        for column in ("requested", "used", "limited")
+    )
+    message = f"exceeded quota: {key.name}, {', '.join(columns)}"
+    raise Denial(
+        *(
+            Reason("quota-exceeded", message, _largest_share(request, name), (key,), {"resource": name, **each})
+            for name, each in amounts.items()
+        )
+    )
+
+
+def _largest_share(request: Request, quota_resource: str) -> FieldPath:
+    """The field that asks for most of a resource; the whole object where it is merely counted."""
+    if request.key.kind == "PersistentVolumeClaim" and quota_resource.endswith("requests.storage"):
+        return ("spec", "resources", "requests", "storage")
+    if request.key.kind == "Service" and quota_resource.startswith("services."):
+        return ("spec", "type")
+    if request.key.kind != "Pod":
+        return ()
+    bound, name = _bound_and_name(quota_resource)
+    spec = request.obj["spec"]
+    shares = {
+        ("spec", *path, "resources", bound, name): amount
+        for path, holder in (((), spec), *podspec.containers(spec))
+        if (amount := resource_list(dig(holder, "resources", bound)).get(name))
+    }
+    return max(shares, key=shares.__getitem__, default=())

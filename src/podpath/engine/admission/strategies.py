@@ -1,0 +1,153 @@
+"""What the API server does to an object between mutating admission and validation: the fields that it owns."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from podpath.engine.admission.pod_defaults import fill
+from podpath.engine.admission.request import Request
+from podpath.engine.reason import Origin
+from podpath.kube import podspec
+from podpath.kube.kinds import Resource
+from podpath.kube.objects import TEMPLATE_PATHS, FieldPath, Obj, deep_copy, dig, labels_of
+
+JOB_NAME_LABELS = ("job-name", "batch.kubernetes.io/job-name")
+JOB_UID_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+_FIRST_PHASE = {"Namespace": "Active", "PersistentVolume": "Pending", "PersistentVolumeClaim": "Pending"}
+
+
+def before_create(request: Request, resource: Resource) -> None:
+    obj, kind = request.obj, request.key.kind
+    for field in ("deletionTimestamp", "deletionGracePeriodSeconds"):
+        obj["metadata"].pop(field, None)
+    if resource.has_status and kind != "Node":
+        obj.pop("status", None)
+        if resource.struct:
+            obj["status"] = {"phase": _FIRST_PHASE[kind]} if kind in _FIRST_PHASE else {}
+    if _counts_generations(request, resource):
+        obj["metadata"]["generation"] = 1
+    _drop_disabled_fields(request)
+    if rule := _ON_CREATE.get(kind):
+        rule(request)
+
+
+def before_update(request: Request, resource: Resource, old: Obj) -> None:
+    obj = request.obj
+    if request.subresource == "status":
+        status = obj.get("status")
+        obj.clear()
+        obj.update(deep_copy(old))
+        _set(obj, "status", status)
+        return
+    if resource.has_status:
+        _set(obj, "status", deep_copy(old.get("status")))
+    for field in ("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "generation"):
+        _set(obj["metadata"], field, old["metadata"].get(field))
+    _drop_disabled_fields(request)
+    if request.key.kind == "PersistentVolumeClaim":
+        _mirror_data_source(request)
+    if _counts_generations(request, resource) and obj.get("spec") != old.get("spec"):
+        obj["metadata"]["generation"] = old["metadata"].get("generation", 1) + 1
+
+
+def affinity_terms(spec: Obj) -> Iterator[tuple[FieldPath, Obj]]:
+    """Every pod affinity and anti-affinity term, with its path below the spec."""
+    for side in ("podAffinity", "podAntiAffinity"):
+        for index, term in enumerate(dig(spec, "affinity", side, _REQUIRED) or ()):
+            yield ("affinity", side, _REQUIRED, index), term
+        for index, weighted in enumerate(dig(spec, "affinity", side, _PREFERRED) or ()):
+            yield ("affinity", side, _PREFERRED, index, "podAffinityTerm"), weighted["podAffinityTerm"]
+
+
+def _counts_generations(request: Request, resource: Resource) -> bool:
+    return request.key.kind in TEMPLATE_PATHS or request.key.kind == "PodDisruptionBudget" or not resource.struct
+
+
+def _set(holder: Obj, field: str, value: Any) -> None:
+    if value is None:
+        holder.pop(field, None)
+    else:
+        holder[field] = value
+
+
+def _drop_disabled_fields(request: Request) -> None:
+    """Fields behind a feature gate that is off by default are in the schema, and vanish without a word."""
+    path = TEMPLATE_PATHS.get(request.key.kind)
+    spec = None if path is None else dig(request.obj, *path, "spec")
+    if spec is None:
+        return
+    spec.pop("hostnameOverride", None)
+    for _, container in podspec.containers(spec):
+        container.pop("restartPolicyRules", None)
+        container.get("lifecycle", {}).pop("stopSignal", None)
+        for variable in container.get("env", ()):
+            variable.get("valueFrom", {}).pop("fileKeyRef", None)
+    for volume in spec.get("volumes", ()):
+        for source in dig(volume, "projected", "sources") or ():
+            source.pop("clusterTrustBundle", None)
+            source.pop("podCertificate", None)
+    if request.key.kind == "StatefulSet":
+        request.obj["spec"]["updateStrategy"].get("rollingUpdate", {}).pop("maxUnavailable", None)
+
+
+def _pod(request: Request) -> None:
+    pod = request.obj
+    spec = pod["spec"]
+    pod["status"] = {"phase": "Pending", "qosClass": podspec.qos_class(spec)}
+    if spec["terminationGracePeriodSeconds"] < 0:
+        spec["terminationGracePeriodSeconds"] = 1
+    spreads = [(("topologySpreadConstraints", i), c) for i, c in enumerate(spec.get("topologySpreadConstraints", ()))]
+    labels = labels_of(pod)
+    for path, term in (*affinity_terms(spec), *spreads):
+        if "labelSelector" not in term:
+            continue
+        for field, operator in (("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn")):
+            for name in filter(labels.__contains__, term.get(field, ())):
+                expressions = term["labelSelector"].setdefault("matchExpressions", [])
+                place = ("spec", *path, "labelSelector", "matchExpressions", len(expressions))
+                expressions.append({"key": name, "operator": operator, "values": [labels[name]]})
+                request.origins.append(Origin(place, "match-label-keys"))
+
+
+def _job(request: Request) -> None:
+    spec = request.obj["spec"]
+    if spec["manualSelector"]:
+        return
+    uid = request.obj["metadata"].get("uid", "")
+    generated = dict.fromkeys(JOB_NAME_LABELS, request.key.name) | dict.fromkeys(JOB_UID_LABELS, uid)
+    labels = fill(spec, "template", "metadata", "labels")
+    for name, value in generated.items():
+        if name not in labels:
+            labels[name] = value
+            request.origins.append(Origin(("spec", "template", "metadata", "labels", name), "job-labels"))
+    fill(spec, "selector", "matchLabels").setdefault(JOB_UID_LABELS[1], uid)
+
+
+def _mirror_data_source(request: Request) -> None:
+    """A claim's two ways to name its source are kept equal."""
+    spec = request.obj["spec"]
+    source, reference = spec.get("dataSource"), spec.get("dataSourceRef")
+    if reference is not None:
+        reference.pop("namespace", None)
+        spec.setdefault("dataSource", dict(reference))
+    elif source is not None:
+        cloneable = (("", "PersistentVolumeClaim"), ("snapshot.storage.k8s.io", "VolumeSnapshot"))
+        if (source.get("apiGroup", ""), source["kind"]) in cloneable:
+            spec["dataSourceRef"] = dict(source)
+        else:
+            del spec["dataSource"]
+
+
+def _namespace(request: Request) -> None:
+    finalizers = fill(request.obj, "spec", finalizers=[])["finalizers"]
+    if "kubernetes" not in finalizers:
+        finalizers.append("kubernetes")
+
+
+_ON_CREATE: dict[str, Callable[[Request], None]] = {
+    "Pod": _pod,
+    "Job": _job,
+    "PersistentVolumeClaim": _mirror_data_source,
+    "Namespace": _namespace,
+}

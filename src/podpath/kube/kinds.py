@@ -1,0 +1,143 @@
+"""Which kinds a cluster serves, under what resource name and scope, and which API versions are gone."""
+
+from functools import cache
+from typing import NamedTuple
+
+from podpath.kube import schema
+from podpath.kube.objects import BUILT_IN_GROUPS, Obj, group_of
+
+KUEUE_GROUP = "kueue.x-k8s.io"
+
+
+class Resource(NamedTuple):
+    """One kind at one version."""
+
+    group: str
+    version: str
+    kind: str
+    plural: str
+    namespaced: bool
+    has_status: bool = False
+    """Its status is a subresource, which writes to the object itself leave alone."""
+    struct: str | None = None
+    """Its type in `schema`. Only built-in kinds have one."""
+    definition: Obj | None = None
+    """The CustomResourceDefinition that serves it, if that was given."""
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    @property
+    def qualified(self) -> str:
+        """`deployments.apps`, as refusals and quotas name it."""
+        return f"{self.plural}.{self.group}" if self.group else self.plural
+
+
+_KUEUE_NAMESPACED = ("LocalQueue", "Workload")
+_KUEUE_CLUSTER_WIDE = (
+    "AdmissionCheck",
+    "ClusterQueue",
+    "Cohort",
+    "MultiKueueCluster",
+    "MultiKueueConfig",
+    "ProvisioningRequestConfig",
+    "ResourceFlavor",
+    "Topology",
+    "WorkloadPriorityClass",
+)
+
+# Kinds that are taken at any version and without a schema, each with whether it is namespaced.
+_SCHEMALESS = {
+    **{(KUEUE_GROUP, kind): True for kind in _KUEUE_NAMESPACED},
+    **{(KUEUE_GROUP, kind): False for kind in _KUEUE_CLUSTER_WIDE},
+    ("admissionregistration.k8s.io", "MutatingAdmissionPolicy"): False,
+    ("admissionregistration.k8s.io", "MutatingAdmissionPolicyBinding"): False,
+    ("kubescheduler.config.k8s.io", "KubeSchedulerConfiguration"): False,
+}
+
+# The release that stopped serving an API version; where its kinds went at different times, the kind is named too.
+_REMOVED = {
+    "apps/v1beta1": "1.16",
+    "apps/v1beta2": "1.16",
+    "extensions/v1beta1": "1.16",
+    "extensions/v1beta1 Ingress": "1.22",
+    "admissionregistration.k8s.io/v1beta1 MutatingWebhookConfiguration": "1.22",
+    "admissionregistration.k8s.io/v1beta1 ValidatingWebhookConfiguration": "1.22",
+    "apiextensions.k8s.io/v1beta1": "1.22",
+    "apiregistration.k8s.io/v1beta1": "1.22",
+    "certificates.k8s.io/v1beta1 CertificateSigningRequest": "1.22",
+    "coordination.k8s.io/v1beta1 Lease": "1.22",
+    "networking.k8s.io/v1beta1 Ingress": "1.22",
+    "networking.k8s.io/v1beta1 IngressClass": "1.22",
+    "rbac.authorization.k8s.io/v1beta1": "1.22",
+    "scheduling.k8s.io/v1beta1": "1.22",
+    "storage.k8s.io/v1beta1 CSIDriver": "1.22",
+    "storage.k8s.io/v1beta1 CSINode": "1.22",
+    "storage.k8s.io/v1beta1 StorageClass": "1.22",
+    "storage.k8s.io/v1beta1 VolumeAttachment": "1.22",
+    "autoscaling/v2beta1": "1.25",
+    "batch/v1beta1": "1.25",
+    "discovery.k8s.io/v1beta1": "1.25",
+    "events.k8s.io/v1beta1": "1.25",
+    "node.k8s.io/v1beta1": "1.25",
+    "policy/v1beta1": "1.25",
+    "autoscaling/v2beta2": "1.26",
+    "flowcontrol.apiserver.k8s.io/v1beta1": "1.26",
+    "storage.k8s.io/v1beta1 CSIStorageCapacity": "1.27",
+    "flowcontrol.apiserver.k8s.io/v1beta2": "1.29",
+    "flowcontrol.apiserver.k8s.io/v1beta3": "1.32",
+}
+
+
+@cache
+def _built_in() -> dict[tuple[str, str], Resource]:
+    return {
+        (each.api_version, each.kind): Resource(
+            group_of(each.api_version),
+            each.api_version.rpartition("/")[2],
+            each.kind,
+            each.plural,
+            each.namespaced,
+            each.has_status,
+            each.struct,
+        )
+        for each in schema.served_kinds()
+    }
+
+
+def known(api_version: str, kind: str) -> Resource | None:
+    """A kind that needs no CustomResourceDefinition: a built-in one, or one of Kueue's."""
+    if resource := _built_in().get((api_version, kind)):
+        return resource
+    group, _, version = api_version.rpartition("/")
+    namespaced = _SCHEMALESS.get((group, kind))
+    if namespaced is None:
+        return None
+    return Resource(group, version, kind, guess_plural(kind), namespaced, has_status=group == KUEUE_GROUP)
+
+
+def is_namespaced(api_version: str, kind: str) -> bool | None:
+    """None for a kind that only its CustomResourceDefinition can tell of."""
+    versions = served_as(kind) if group_of(api_version) in BUILT_IN_GROUPS else []
+    resource = known(versions[0] if versions else api_version, kind)
+    return None if resource is None else resource.namespaced
+
+
+def served_as(kind: str) -> list[str]:
+    """The API versions that serve a built-in kind, the one to prefer first."""
+    return sorted((api_version for api_version, each in _built_in() if each == kind), reverse=True)
+
+
+def removed_in(api_version: str, kind: str) -> str | None:
+    return _REMOVED.get(f"{api_version} {kind}") or _REMOVED.get(api_version)
+
+
+def guess_plural(kind: str) -> str:
+    """The resource name that a CustomResourceDefinition most likely gives a kind."""
+    name = kind.lower()
+    if name.endswith(("s", "x", "z", "ch", "sh")):
+        return f"{name}es"
+    if name.endswith("y") and not name.endswith(("ay", "ey", "oy", "uy")):
+        return f"{name[:-1]}ies"
+    return f"{name}s"
