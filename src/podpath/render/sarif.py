@@ -60,7 +60,7 @@ def _result(finding: Finding, options: Options) -> Node:
         "relatedLocations": [{"id": number} | _location(each) for number, each in enumerate(related, 1)],
         "partialFingerprints": {"codeAndWorkload/v1": hashlib.sha256(identity).hexdigest()[:32]},
         "baselineState": "unchanged" if finding.existing else "new",
-        "suppressions": [{"kind": "external", "status": "accepted"}] if finding.accepted else [],
+        "suppressions": [{"kind": "external"}] if finding.accepted else [],
     }
 
 

@@ -36,7 +36,7 @@ def render(report: Report, options: Options) -> str:
 
 def _write_heading(page: Page, title: str) -> None:
     page.gap()
-    page.paragraph([], Span(title, "bold"), hang=0)
+    page.paragraph([], Span(title, "bold"), hang=2)
 
 
 def _write_rest(page: Page, count: int, noun: str) -> None:
