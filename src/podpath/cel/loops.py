@@ -1,0 +1,127 @@
+"""Compiles the macros that bind variables. Each turn of a loop costs what its expansion would in Kubernetes."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from podpath.cel.access import go_type
+from podpath.cel.cost import LIST_COST, Code, Frame, Run
+from podpath.cel.dispatch import NO_OVERLOAD
+from podpath.cel.errors import CostLimitError, EvalError, Undecided
+from podpath.cel.library.lists import sorted_by
+from podpath.cel.values import MISSING, NONE, Optional, type_name
+
+
+class Loop(NamedTuple):
+    name: str
+    target: Run
+    slots: slice
+    """Where in the frame's locals its one or two variables are."""
+    guard: Code | None
+    body: Code
+
+
+def compile_loop(loop: Loop) -> Run:
+    match loop.name:
+        case "all" | "exists":
+            return _quantifier(loop, decisive=loop.name == "exists")
+        case "optMap" | "optFlatMap":
+            return lambda frame: _map_optional(loop, frame)
+        case "exists_one":
+            return lambda frame: sum([truth(result) for result in _results(loop, frame, 1)]) == 1
+        case "filter":
+            chosen = loop._replace(guard=loop.body, body=Code(lambda frame: frame.locals[loop.slots.start], 1))
+            return lambda frame: list(_results(chosen, frame, LIST_COST + 2))
+        case "sortBy":
+            return lambda frame: _sort(loop, frame)
+        case "transformMap":
+            return lambda frame: {frame.locals[loop.slots.start]: result for result in _results(loop, frame, 2)}
+        case "transformMapEntry":
+            return lambda frame: _merge(_results(loop, frame, 2))
+    return lambda frame: list(_results(loop, frame, LIST_COST + 2))
+
+
+def truth(value: Any) -> bool:
+    if value is True or value is False:
+        return value
+    raise EvalError(NO_OVERLOAD)
+
+
+def graver(earlier: EvalError | None, later: EvalError) -> EvalError:
+    """Which of two failed operands speaks for both."""
+    if earlier is None or (isinstance(later, Undecided) and not isinstance(earlier, Undecided)):
+        return later
+    return earlier
+
+
+def _range(loop: Loop, frame: Frame) -> tuple[int | slice, Iterable[Any]]:
+    """The values to go through, and the place in the frame's locals that takes each."""
+    target = loop.target(frame)
+    if not isinstance(target, list | dict):
+        raise EvalError(f"got '{go_type(target)}', expected iterable type")
+    if loop.slots.stop - loop.slots.start == 1:
+        return loop.slots.start, target
+    return loop.slots, target.items() if isinstance(target, dict) else enumerate(target)
+
+
+def _quantifier(loop: Loop, *, decisive: bool) -> Run:
+    body, step, neutral = loop.body.run, loop.body.cost + (4 if decisive else 3), not decisive
+
+    def run(frame: Frame) -> bool:
+        place, items = _range(loop, frame)
+        variables, failure = frame.locals, None
+        for variables[place] in items:
+            frame.left -= step
+            if frame.left < 0:
+                raise CostLimitError
+            try:
+                result = body(frame)
+                if result is not neutral and truth(result) is decisive:
+                    return decisive
+            except EvalError as error:
+                failure = graver(failure, error)
+        if failure:
+            raise failure
+        return neutral
+
+    return run
+
+
+def _results(loop: Loop, frame: Frame, overhead: int) -> Iterator[Any]:
+    place, items = _range(loop, frame)
+    guard, body = loop.guard, loop.body
+    for frame.locals[place] in items:
+        if guard:
+            frame.charge(guard.cost or 1)
+            if not truth(guard.run(frame)):
+                continue
+        frame.charge(body.cost + overhead)
+        yield body.run(frame)
+
+
+def _map_optional(loop: Loop, frame: Frame) -> Any:
+    target = loop.target(frame)
+    if type(target) is not Optional:
+        raise EvalError(f"{NO_OVERLOAD}: hasValue({type_name(target)})")
+    if target.value is MISSING:
+        return NONE
+    frame.locals[loop.slots.start] = target.value
+    frame.charge(loop.body.cost + 2)
+    result = loop.body.run(frame)
+    return Optional(result) if loop.name == "optMap" else result
+
+
+def _sort(loop: Loop, frame: Frame) -> list[Any]:
+    pairs = [(key, frame.locals[loop.slots.start]) for key in _results(loop, frame, LIST_COST + 2)]
+    return sorted_by([item for _, item in pairs], [key for key, _ in pairs])
+
+
+def _merge(parts: Iterable[Any]) -> dict[Any, Any]:
+    merged: dict[Any, Any] = {}
+    for part in parts:
+        if not isinstance(part, dict):
+            raise EvalError(NO_OVERLOAD)
+        for key, value in part.items():
+            if key in merged:
+                raise EvalError(f"insert failed: key {key} already exists")
+            merged[key] = value
+    return merged

@@ -1,0 +1,131 @@
+"""Run-time values. JSON is used as it is, with no conversion; the classes here cover what JSON lacks."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from podpath.cel import types
+from podpath.kube.quantity import Quantity
+
+MIN_INT = -(2**63)
+MAX_INT = 2**63 - 1
+MAX_UINT = 2**64 - 1
+
+MISSING: Any = object()
+"""What a lookup gives for a key that is not there."""
+
+
+class Uint(int):
+    __slots__ = ()
+
+
+class UnorderedList(list[Any]):
+    """A list that a schema declares to be a set or a map: order plays no part in equality."""
+
+
+class Opaque:
+    """A value that only functions can look into. It equals another of its class by `==`."""
+
+    __slots__ = ()
+    type_name: ClassVar[str]
+
+
+class Record(ABC):
+    """An object whose fields are worked out when an expression asks for them."""
+
+    @abstractmethod
+    def field(self, name: str) -> Any:
+        """The value or MISSING. May raise EvalError or Undecided."""
+
+
+@dataclass(frozen=True, slots=True)
+class Optional(Opaque):
+    type_name = "optional_type"
+    value: Any = MISSING
+
+
+NONE = Optional()
+
+
+@dataclass(frozen=True, slots=True)
+class TypeValue(Opaque):
+    type_name = "type"
+    name: str
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Duration(Opaque):
+    type_name = types.DURATION.name
+    nanos: int
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Timestamp(Opaque):
+    type_name = types.TIMESTAMP.name
+    nanos: int
+    """Since 1970."""
+
+
+_TYPE_NAMES: dict[type, str] = {
+    bool: "bool",
+    int: "int",
+    Uint: "uint",
+    float: "double",
+    str: "string",
+    bytes: "bytes",
+    type(None): "null_type",
+    list: "list",
+    UnorderedList: "list",
+    dict: "map",
+    Quantity: types.QUANTITY.name,
+}
+NUMBERS = frozenset({int, Uint, float})
+
+
+def type_name(value: Any) -> str:
+    if name := _TYPE_NAMES.get(type(value)):
+        return name
+    if isinstance(value, Opaque):
+        return value.type_name
+    return "map" if isinstance(value, dict) else "object"
+
+
+def equal(left: Any, right: Any) -> bool:
+    """CEL's `==`. Unlike Python's, it keeps `true` apart from `1`."""
+    kind = type(left)
+    if kind is str:
+        return bool(left == right)
+    if kind in NUMBERS:
+        if type(right) not in NUMBERS:
+            return False
+        return float(left) == float(right) if float in (kind, type(right)) else bool(left == right)
+    if isinstance(left, list):
+        return isinstance(right, list) and len(left) == len(right) and _same_items(left, right)
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict)
+            and len(left) == len(right)
+            and all(equal(value, entry(right, key)) for key, value in left.items())
+        )
+    if kind is not type(right):
+        return False
+    return equal(left.value, right.value) if kind is Optional else bool(left == right)
+
+
+def _same_items(left: list[Any], right: list[Any]) -> bool:
+    if all(map(equal, left, right)):
+        return True
+    return type(left) is UnorderedList and all(contains(right, item) for item in left)
+
+
+def contains(items: list[Any], wanted: Any) -> bool:
+    return wanted in items if type(wanted) is str else any(equal(wanted, item) for item in items)
+
+
+def entry(mapping: dict[Any, Any], key: Any) -> Any:
+    """A map's value for a key of any type, or MISSING."""
+    if type(key) is str:
+        return mapping.get(key, MISSING)
+    if not mapping or not isinstance(key, int | float):
+        return MISSING
+    return mapping.get(key, MISSING) if (type(key) is bool) == (type(next(iter(mapping))) is bool) else MISSING
