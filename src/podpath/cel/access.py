@@ -34,7 +34,7 @@ def read_optional(holder: Any, key: Any) -> Optional:
 
 def _find(holder: Any, key: Any) -> Any:
     if not isinstance(key, str | int | float):
-        raise EvalError(f"invalid qualifier type: {go_type(key)}")
+        raise EvalError(f"invalid qualifier type: {'<nil>' if key is None else go_type(key)}")
     if isinstance(holder, dict):
         return entry(holder, key)
     if isinstance(holder, list):

@@ -210,7 +210,9 @@ class _Checker:
     def mismatch(self, node: Node, function: str, given: tuple[Type, ...], *, member: bool = False) -> Type:
         names = [str(self.unifier.resolve(each, DYN)) for each in given]
         receiver = f"{names.pop(0)}." if member else ""
-        return self.report(node, f"found no matching overload for '{function}' applied to '{receiver}({', '.join(names)})'")
+        return self.report(
+            node, f"found no matching overload for '{function}' applied to '{receiver}({', '.join(names)})'"
+        )
 
     def macro(self, macro: Macro) -> Type:
         names = [variable.name for variable in macro.variables if isinstance(variable, syntax.Name)]

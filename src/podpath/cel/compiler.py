@@ -44,6 +44,9 @@ class Compiler:
     def _combine(self, node: Node, parts: list[Code]) -> Code:
         match node:
             case syntax.Index():
+                if isinstance(key := self._constants.get(node.index), list | dict):
+                    problem = Problem(node.at, f"invalid qualifier type: {access.go_type(key)}")
+                    raise ConstantError(self.checked.source, [problem])
                 return _index(parts[0], parts[1], optional=node.optional)
             case syntax.Logic():
                 return _logic(parts, decisive=node.operator == "||")

@@ -4,16 +4,14 @@ from typing import Any
 
 from podpath.cel.checker import Resolved
 from podpath.cel.cost import Code, Frame, Run
-from podpath.cel.errors import EvalError
+from podpath.cel.errors import NO_OVERLOAD, EvalError
 from podpath.cel.functions import Overload
 from podpath.cel.library import overloads_of
 from podpath.cel.types import Type, is_open
 from podpath.cel.values import MISSING, Duration, Optional, Timestamp, equal, type_name
 
-NO_OVERLOAD = "no such overload"
-
-_TERSE = frozenset({"contains", "startsWith", "endsWith", "@in", "!_"})
-_BY_FIRST_ARGUMENT = frozenset({"size", "matches", "-_", "_+_", "_-_", "_*_", "_/_", "_%_", "_<_", "_<=_", "_>_", "_>=_"})
+_TERSE = frozenset({"contains", "startsWith", "endsWith", "matches", "find", "findAll", "@in", "!_"})
+_BY_FIRST_ARGUMENT = frozenset({"size", "-_", "_+_", "_-_", "_*_", "_/_", "_%_", "_<_", "_<=_", "_>_", "_>=_"})
 _SHORT_TEXT = 10
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+NO_OVERLOAD = "no such overload"
+
 _MAX_PROBLEMS = 100
 
 

@@ -10,7 +10,7 @@ from podpath.cel import types
 from podpath.cel.errors import EvalError
 from podpath.cel.types import Type
 
-_SIGNATURE = re.compile(r"(?:(?P<receiver>\S+) )?(?P<name>[^\s(]+)\((?P<params>.*)\) -> (?P<result>.+)")
+_SIGNATURE = re.compile(r"(?:(?P<receiver>\S*[^\s,]) )?(?P<name>[^\s(]+)\((?P<params>.*)\) -> (?P<result>.+)")
 _ALIASES = {
     "optional": "optional_type",
     "duration": types.DURATION.name,

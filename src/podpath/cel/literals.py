@@ -1,6 +1,6 @@
 """Checks on literals that follow type checking: lists of mixed types, and constants that could never work."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from podpath.cel import syntax
 from podpath.cel.checker import Checked
@@ -8,7 +8,11 @@ from podpath.cel.errors import CompileError, ConstantError, EvalError, Problem
 from podpath.cel.library import interpolation, regex, time
 from podpath.cel.syntax import Node
 
-_READERS = {"duration": time.parse_duration, "timestamp": time.parse_timestamp, "matches": regex.compiled}
+_READERS: dict[str, Callable[[str], object]] = {
+    "duration": time.parse_duration,
+    "timestamp": time.parse_timestamp,
+    "matches": regex.compiled,
+}
 
 
 def check_literals(checked: Checked) -> None:
@@ -62,6 +66,13 @@ def _bad_arguments(checked: Checked) -> Iterator[Problem]:
                 yield Problem(node.args[0].at, f"invalid {node.function} argument")
 
 
+def _shown_type(checked: Checked, node: Node) -> str:
+    """The name of an argument's type or, for a list or map literal, of something in it that `%s` cannot print."""
+    inner = node.children() if isinstance(node, syntax.ListOf | syntax.MapOf) else ()
+    names = (_shown_type(checked, child) for child in inner)
+    return next((name for name in names if name not in (*interpolation.PRINTABLE, "dyn")), checked.types[node].name)
+
+
 def _bad_formats(checked: Checked) -> Iterator[Problem]:
     for node, call in checked.calls.items():
         if call.function != "format":
@@ -69,5 +80,5 @@ def _bad_formats(checked: Checked) -> Iterator[Problem]:
         template, values = _text(call.args[0]), call.args[1]
         if template is None or not isinstance(values, syntax.ListOf):
             continue
-        if fault := interpolation.static_fault(template, [checked.types[item].name for item in values.items]):
+        if fault := interpolation.static_fault(template, [_shown_type(checked, item) for item in values.items]):
             yield Problem(node.at if fault.argument is None else values.items[fault.argument].at, fault.text)

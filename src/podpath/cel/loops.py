@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from podpath.cel.access import go_type
 from podpath.cel.cost import LIST_COST, Code, Frame, Run
-from podpath.cel.dispatch import NO_OVERLOAD
-from podpath.cel.errors import CostLimitError, EvalError, Undecided
+from podpath.cel.errors import NO_OVERLOAD, CostLimitError, EvalError, Undecided
 from podpath.cel.library.lists import sorted_by
 from podpath.cel.values import MISSING, NONE, Optional, type_name
 
@@ -34,7 +33,7 @@ def compile_loop(loop: Loop) -> Run:
         case "sortBy":
             return lambda frame: _sort(loop, frame)
         case "transformMap":
-            return lambda frame: {frame.locals[loop.slots.start]: result for result in _results(loop, frame, 2)}
+            return lambda frame: dict(_with_subjects(loop, frame, 2))
         case "transformMapEntry":
             return lambda frame: _merge(_results(loop, frame, 2))
     return lambda frame: list(_results(loop, frame, LIST_COST + 2))
@@ -56,10 +55,12 @@ def graver(earlier: EvalError | None, later: EvalError) -> EvalError:
 def _range(loop: Loop, frame: Frame) -> tuple[int | slice, Iterable[Any]]:
     """The values to go through, and the place in the frame's locals that takes each."""
     target = loop.target(frame)
-    if not isinstance(target, list | dict):
-        raise EvalError(f"got '{go_type(target)}', expected iterable type")
     if loop.slots.stop - loop.slots.start == 1:
+        if not isinstance(target, list | dict):
+            raise EvalError(f"got '{go_type(target)}', expected iterable type")
         return loop.slots.start, target
+    if not isinstance(target, list | dict):
+        raise EvalError(f"unsupported comprehension range type: {go_type(target)}")
     return loop.slots, target.items() if isinstance(target, dict) else enumerate(target)
 
 
@@ -110,9 +111,14 @@ def _map_optional(loop: Loop, frame: Frame) -> Any:
     return Optional(result) if loop.name == "optMap" else result
 
 
+def _with_subjects(loop: Loop, frame: Frame, overhead: int) -> list[tuple[Any, Any]]:
+    """Each result, after the value of the first variable that gave it."""
+    return [(frame.locals[loop.slots.start], result) for result in _results(loop, frame, overhead)]
+
+
 def _sort(loop: Loop, frame: Frame) -> list[Any]:
-    pairs = [(key, frame.locals[loop.slots.start]) for key in _results(loop, frame, LIST_COST + 2)]
-    return sorted_by([item for _, item in pairs], [key for key, _ in pairs])
+    pairs = _with_subjects(loop, frame, LIST_COST + 2)
+    return sorted_by([item for item, _ in pairs], [key for _, key in pairs])
 
 
 def _merge(parts: Iterable[Any]) -> dict[Any, Any]:

@@ -1,11 +1,11 @@
 """Run-time values. JSON is used as it is, with no conversion; the classes here cover what JSON lacks."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from podpath.cel import types
-from podpath.kube.quantity import Quantity
+from podpath.cel.errors import NO_OVERLOAD, EvalError
 
 MIN_INT = -(2**63)
 MAX_INT = 2**63 - 1
@@ -64,6 +64,8 @@ class Timestamp(Opaque):
     type_name = types.TIMESTAMP.name
     nanos: int
     """Since 1970."""
+    offset: int = field(default=0, compare=False)
+    """The seconds east of UTC with which it was written."""
 
 
 _TYPE_NAMES: dict[type, str] = {
@@ -77,7 +79,6 @@ _TYPE_NAMES: dict[type, str] = {
     list: "list",
     UnorderedList: "list",
     dict: "map",
-    Quantity: types.QUANTITY.name,
 }
 NUMBERS = frozenset({int, Uint, float})
 
@@ -108,6 +109,8 @@ def equal(left: Any, right: Any) -> bool:
             and all(equal(value, entry(right, key)) for key, value in left.items())
         )
     if kind is not type(right):
+        if isinstance(left, Opaque) and left.type_name.startswith(("kubernetes.", "net.")):
+            raise EvalError(NO_OVERLOAD)
         return False
     return equal(left.value, right.value) if kind is Optional else bool(left == right)
 

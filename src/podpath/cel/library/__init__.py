@@ -21,6 +21,7 @@ _LIBRARIES = (
     "semver",
     "urls",
     "network",
+    "formats",
     "authorizer",
 )
 

@@ -15,11 +15,23 @@ from podpath.kube.gotext import quote
 
 _CLAUSE = re.compile(r"%(?:%|(?:\.([0-9]*))?(.?))", re.DOTALL)
 _INTEGERS = ("int", "uint")
-_PRINTABLE = (*_INTEGERS, "string", "bool", "bytes", "double", "list", "map", "type", "null_type")
+PRINTABLE = (
+    *_INTEGERS,
+    "string",
+    "bool",
+    "bytes",
+    "double",
+    "list",
+    "map",
+    "type",
+    "null_type",
+    Duration.type_name,
+    Timestamp.type_name,
+)
 _HEX = ((*_INTEGERS, "string", "bytes"), "only integers, byte buffers, and strings can be formatted as hex")
 _VERBS = {
     "s": (
-        (*_PRINTABLE, Duration.type_name, Timestamp.type_name),
+        PRINTABLE,
         "string clause can only be used on strings, bools, bytes, ints, doubles, maps, lists, types, durations, and "
         "timestamps",
     ),
@@ -114,7 +126,7 @@ def _decimal(verb: str, precision: int, value: float | str) -> str:
     if verb == "f":
         return f"{number:,.{precision}f}"
     digits, _, exponent = f"{number:e}".partition("e")
-    return f"{digits}\u202f\u00d7\u202f10{exponent.translate(_SUPERSCRIPTS)}".rjust(precision)
+    return f"{digits}\u00d710{exponent.translate(_SUPERSCRIPTS)}".rjust(precision)
 
 
 def _plain(value: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
-from podpath.cel.errors import EvalError
+from podpath.cel.errors import NO_OVERLOAD, EvalError
 from podpath.cel.functions import Overload, overload
 from podpath.cel.library.operators import ORDERED, checked_int, checked_uint
 from podpath.cel.values import NUMBERS, Duration, Timestamp, Uint, contains, equal
@@ -15,7 +15,7 @@ _ZEROS = {"int": 0, "uint": Uint(0), "double": 0.0, "duration": Duration(0)}
 def _comparable(items: list[Any]) -> list[Any]:
     kinds = set(map(type, items))
     if not (kinds <= NUMBERS or (len(kinds) == 1 and kinds <= {bool, str, bytes, Duration, Timestamp})):
-        raise EvalError("no such overload")
+        raise EvalError(NO_OVERLOAD)
     return items
 
 
@@ -26,10 +26,13 @@ def sorted_by(items: list[Any], keys: list[Any]) -> list[Any]:
 
 
 def _extreme(pick: Callable[[list[Any]], Any]) -> Callable[[list[Any]], Any]:
+    """Kubernetes passes over the items that do not compare with the first."""
+
     def run(items: list[Any]) -> Any:
         if not items:
             raise EvalError(f"{pick.__name__} called on empty list")
-        return pick(_comparable(items))
+        kinds = NUMBERS if type(items[0]) in NUMBERS else {type(items[0])}
+        return pick(_comparable([item for item in items if type(item) in kinds]))
 
     return run
 
@@ -37,7 +40,7 @@ def _extreme(pick: Callable[[list[Any]], Any]) -> Callable[[list[Any]], Any]:
 def _sum(zero: Any) -> Callable[[list[Any]], Any]:
     def run(items: list[Any]) -> Any:
         if any(type(item) is not type(zero) for item in items):
-            raise EvalError("no such overload")
+            raise EvalError(NO_OVERLOAD)
         if isinstance(zero, Duration):
             return Duration(checked_int(sum(item.nanos for item in items)))
         total = sum(items, zero)

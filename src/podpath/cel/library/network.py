@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from podpath.cel.cost import scan_first
-from podpath.cel.errors import EvalError
+from podpath.cel.errors import NO_OVERLOAD, EvalError
 from podpath.cel.functions import overload, succeeds
 from podpath.cel.values import Opaque
 from podpath.kube.gotext import quote
@@ -47,7 +47,8 @@ def _diagnose(text: str) -> str:
     if not separator:
         return "unable to parse IP"
     if separator.group() == ":":
-        return "each colon-separated field must have at least one digit"
+        stray = re.search("[^0-9A-Fa-f:].*", text)
+        return f"each colon-separated field must have at least one digit (at {quote(stray.group() if stray else text)})"
     fields, offset = text.split("."), 0
     for position, field in enumerate(fields):
         digits = re.split("[^0-9]", field)[0]
@@ -111,6 +112,13 @@ def _cidr(text: str) -> Cidr:
         raise EvalError(f"{_BAD_RANGE}: {error}") from None
 
 
+def _holds_text(cidr: Cidr, text: str) -> bool:
+    try:
+        return cidr.holds(_ip(text).address)
+    except EvalError:
+        raise EvalError(NO_OVERLOAD) from None
+
+
 def _covers(outer: Cidr, inner: Cidr) -> bool:
     return outer.bits <= inner.bits and outer.holds(inner.address)
 
@@ -144,7 +152,7 @@ OVERLOADS = [
     overload("net.CIDR prefixLength() -> int", lambda cidr: cidr.bits),
     overload("net.CIDR masked() -> net.CIDR", Cidr.masked),
     overload("net.CIDR containsIP(net.IP) -> bool", lambda cidr, ip: cidr.holds(ip.address)),
-    overload("net.CIDR containsIP(string) -> bool", lambda cidr, text: cidr.holds(_ip(text).address)),
+    overload("net.CIDR containsIP(string) -> bool", _holds_text),
     overload("net.CIDR containsCIDR(net.CIDR) -> bool", _covers),
     overload("net.CIDR containsCIDR(string) -> bool", lambda cidr, text: _covers(cidr, _cidr(text))),
 ]

@@ -60,7 +60,9 @@ def _number(text: str, name: str) -> int:
     if len(text) > 1 and text[0] == "0":
         raise EvalError(f"{name.capitalize()} number must not contain leading zeroes {quote(text)}")
     if not text or int(text[:25]) > MAX_UINT:
-        raise EvalError(f"strconv.ParseUint: parsing {quote(text)}: {'value out of range' if text else 'invalid syntax'}")
+        raise EvalError(
+            f"strconv.ParseUint: parsing {quote(text)}: {'value out of range' if text else 'invalid syntax'}"
+        )
     return int(text)
 
 

@@ -23,14 +23,14 @@ def _position(text: str, index: int) -> int:
 def _index_of(text: str, part: str, start: int = 0) -> int:
     if start < 0:
         raise EvalError(f"index out of range: {start}")
-    return text.find(part, start) if part else min(start, len(text))
+    return text.find(part, start) if part else start
 
 
 def _last_index_of(text: str, part: str, start: int) -> int:
     if start < 0:
         raise EvalError(f"index out of range: {start}")
     if not part:
-        return min(start, len(text))
+        return start
     return text.rfind(part, 0, start + len(part)) if start < len(text) else -1
 
 

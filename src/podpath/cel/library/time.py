@@ -55,7 +55,8 @@ def parse_timestamp(text: str) -> Timestamp:
     if not match or not moment:
         raise unconvertible("string", Timestamp.type_name)
     fraction = int((match[2] or "")[:9].ljust(9, "0"))
-    return _timestamp((moment - _EPOCH) // timedelta(seconds=1) * SECOND + fraction)
+    offset = (moment.utcoffset() or timedelta()) // timedelta(seconds=1)
+    return _timestamp((moment - _EPOCH) // timedelta(seconds=1) * SECOND + fraction, offset)
 
 
 def duration_text(duration: Duration) -> str:
@@ -64,17 +65,21 @@ def duration_text(duration: Duration) -> str:
 
 def timestamp_text(timestamp: Timestamp) -> str:
     fraction = f".{timestamp.nanos % SECOND:09d}".rstrip("0").rstrip(".")
-    return f"{_moment(timestamp).replace(tzinfo=None).isoformat(timespec='seconds')}{fraction}Z"
+    written = _moment(timestamp, timezone(timedelta(seconds=timestamp.offset))).isoformat(timespec="seconds")
+    return written[:-6] + fraction + (written[-6:] if timestamp.offset else "Z")
 
 
-def _timestamp(nanos: int) -> Timestamp:
+def _timestamp(nanos: int, offset: int = 0) -> Timestamp:
     if nanos // SECOND not in _SECONDS:
         raise EvalError("timestamp overflow")
-    return Timestamp(nanos)
+    return Timestamp(nanos, offset)
 
 
-def _moment(timestamp: Timestamp) -> datetime:
-    return _EPOCH + timedelta(microseconds=timestamp.nanos // 1000)
+def _moment(timestamp: Timestamp, zone: tzinfo) -> datetime:
+    try:
+        return (_EPOCH + timedelta(microseconds=timestamp.nanos // 1000)).astimezone(zone)
+    except OverflowError:
+        raise EvalError("timestamp overflow") from None
 
 
 def _zone(name: str) -> tzinfo:
@@ -92,13 +97,7 @@ def _zone(name: str) -> tzinfo:
 
 
 def _part(read: Callable[[datetime], int]) -> Callable[..., int]:
-    def run(timestamp: Timestamp, zone: str = "") -> int:
-        try:
-            return read(_moment(timestamp).astimezone(_zone(zone)))
-        except OverflowError:
-            raise EvalError("timestamp overflow") from None
-
-    return run
+    return lambda timestamp, zone="": read(_moment(timestamp, _zone(zone)))
 
 
 def _whole(unit: int) -> Callable[[Duration], int]:
@@ -123,9 +122,9 @@ OVERLOADS = [
     overload("string(duration) -> string", duration_text),
     overload("string(timestamp) -> string", timestamp_text),
     overload("_+_(duration, duration) -> duration", lambda a, b: Duration(checked_int(a.nanos + b.nanos))),
-    overload("_+_(timestamp, duration) -> timestamp", lambda a, b: _timestamp(a.nanos + b.nanos)),
-    overload("_+_(duration, timestamp) -> timestamp", lambda a, b: _timestamp(a.nanos + b.nanos)),
+    overload("_+_(timestamp, duration) -> timestamp", lambda a, b: _timestamp(a.nanos + b.nanos, a.offset)),
+    overload("_+_(duration, timestamp) -> timestamp", lambda a, b: _timestamp(a.nanos + b.nanos, b.offset)),
     overload("_-_(duration, duration) -> duration", lambda a, b: Duration(checked_int(a.nanos - b.nanos))),
     overload("_-_(timestamp, timestamp) -> duration", lambda a, b: Duration(checked_int(a.nanos - b.nanos))),
-    overload("_-_(timestamp, duration) -> timestamp", lambda a, b: _timestamp(a.nanos - b.nanos)),
+    overload("_-_(timestamp, duration) -> timestamp", lambda a, b: _timestamp(a.nanos - b.nanos, a.offset)),
 ]

@@ -53,7 +53,7 @@ def _split(text: str, fragment: str) -> Url:
             raise ValueError("invalid URI for request")
         return Url(scheme, path, "", "", query, fragment)
     user = host = ""
-    if scheme and path.startswith("//"):
+    if path.startswith("//") and (scheme or not path.startswith("///")):
         authority, slash, rest = path[2:].partition("/")
         user, _, host = authority.rpartition("@")
         path = slash + rest
