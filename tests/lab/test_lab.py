@@ -4,6 +4,7 @@ import pytest
 
 from podpath.kube.objects import dig
 from podpath.lab.client import ApiError, Client
+from podpath.lab.processes import LabError
 from tests.lab.objects import deployment, node, pod
 
 pytestmark = pytest.mark.slow
@@ -58,3 +59,12 @@ def test_only_the_owner_can_read_its_files(lab):
     home = lab.processes.home
     paths = [home, *(path for path in home.iterdir() if path.name != "kubectl-cache")]
     assert [path.name for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
+
+
+def test_the_stand_ins_carry_on_after_an_outage(lab):
+    with lab.control_plane.api_server_down(), pytest.raises(LabError, match="does not answer"):
+        lab.api.get("/version")
+
+    lab.add_node(node("a"))
+    lab.api.create(pod("p", nodeName="a"))
+    lab.processes.wait_until("the start", lambda: phases(lab) == ["Running"])

@@ -78,6 +78,8 @@ class Applier:
     def _follow_up(self, obj: Obj) -> None:
         """Writes the status that the object's own agent would, and waits until the object is in force."""
         kind, path = obj["kind"], self.path_of(obj) or ""
+        if kind == "Node":
+            self._lab.stand_ins.node_agent.register(obj)
         if kind == "Namespace" and not dig(self._api.get(path), "metadata", "deletionTimestamp"):
             self._lab.add_namespace(obj["metadata"]["name"])
         elif kind == "CustomResourceDefinition":

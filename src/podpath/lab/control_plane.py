@@ -4,7 +4,8 @@ import json
 import secrets
 import socket
 import ssl
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from podpath.kube.objects import Obj
@@ -92,6 +93,15 @@ class ControlPlane:
         processes.wait_until("the controllers", lambda: api.get("/api/v1/namespaces/default/serviceaccounts/default"))
         return api
 
+    @contextmanager
+    def api_server_down(self) -> Iterator[None]:
+        """An outage, after which the server returns at the same address."""
+        self._processes.stop("kube-apiserver")
+        try:
+            yield
+        finally:
+            self._run_api_server()
+
     def start_controllers(self) -> None:
         self._start("kube-controller-manager", CONTROLLER_FLAGS)
 
@@ -123,14 +133,17 @@ class ControlPlane:
 
     def _start_api_server(self, attempts: int = 3) -> Client:
         self.port = _free_port()
-        self._start("kube-apiserver", (*API_SERVER_FLAGS, f"--secure-port={self.port}"))
         try:
-            self._processes.wait_until("the API server", self._is_ready)
+            self._run_api_server()
         except LabError as error:
             if attempts == 1 or "address already in use" not in error.cause:
                 raise
             return self._start_api_server(attempts - 1)  # someone took the port after we chose it
         return Client(self.port, self.certificate, self.token)
+
+    def _run_api_server(self) -> None:
+        self._start("kube-apiserver", (*API_SERVER_FLAGS, f"--secure-port={self.port}"))
+        self._processes.wait_until("the API server", self._is_ready)
 
     def _is_ready(self) -> bool:
         try:

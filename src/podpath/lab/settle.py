@@ -88,7 +88,10 @@ def _pod_is_due(lab: Lab, pod: Obj, quiet: float) -> bool:
     if pod["metadata"].get("deletionTimestamp"):
         return acting and quiet < _SECOND_TIMER
     if pod["spec"].get("nodeName"):
-        return acting and pod["status"]["phase"] == "Pending" and bool(claims_of(pod)) and quiet < _ATTACH_PERIOD
+        if not (acting and pod["status"]["phase"] == "Pending" and claims_of(pod)):
+            return False
+        explained = "containerStatuses" in pod["status"] or mirror.events(pod, "FailedMount", "FailedAttachVolume")
+        return quiet < (_ATTACH_PERIOD if explained else _OVERDUE)
     scheduled = condition(pod, "PodScheduled")
     if pod["spec"].get("schedulingGates") or pod["spec"]["schedulerName"] not in lab.control_plane.scheduler_names:
         return False
