@@ -17,6 +17,11 @@ class KubeVersion:
         """Whether dynamic resource allocation is on by default. Its plugin adds a clause to scheduler messages."""
         return self.minor >= 34
 
+    @property
+    def new_cel_minor(self) -> int:
+        """The release whose CEL libraries a new expression may use: the one before, which allows a rollback."""
+        return self.minor - 1
+
     def __str__(self) -> str:
         return f"1.{self.minor}"
 

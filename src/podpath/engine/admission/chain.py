@@ -45,6 +45,10 @@ def prepare(request: Request) -> None:
         _read(request, resource)
         _mutate(request, resource)
         _validate(request, resource)
+    if request.store.all("ValidatingAdmissionPolicyBinding"):
+        from podpath.engine.admission.policy import plugin
+
+        plugin.validate(request, resource)
 
 
 def charge(request: Request) -> None:

@@ -1,0 +1,1 @@
+"""ValidatingAdmissionPolicy. `plugin` judges requests; `validation` judges the policies and bindings themselves."""

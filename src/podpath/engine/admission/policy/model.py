@@ -1,0 +1,103 @@
+"""Stored policies and bindings, read once into the form in which they are run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from podpath.engine.admission.decoding import decode_stored
+from podpath.engine.admission.memo import per_object
+from podpath.engine.admission.policy.environment import (
+    ANNOTATION,
+    ANYTHING,
+    CONDITION,
+    MESSAGE,
+    Environment,
+    Expression,
+)
+from podpath.engine.admission.policy.match import Criteria, match_resources
+from podpath.kube import kinds
+from podpath.kube.objects import Key, Obj, key_of
+
+POLICY = "ValidatingAdmissionPolicy"
+BINDING = "ValidatingAdmissionPolicyBinding"
+
+
+class Validation(NamedTuple):
+    test: Expression
+    message_expression: Expression | None
+    message: str
+    status: str
+
+
+class Expressions(NamedTuple):
+    conditions: tuple[Expression, ...]
+    variables: Mapping[str, Expression]
+    validations: tuple[Validation, ...]
+    annotations: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Policy:
+    key: Key
+    spec: Obj
+    criteria: Criteria
+    ignores_failure: bool
+
+    @cached_property
+    def expressions(self) -> Expressions:
+        """Compiled when a request first matches."""
+        environment = Environment("paramKind" in self.spec, ())
+        variables = {}
+        for written in self.spec.get("variables", ()):
+            variables[written["name"]] = environment.compile(written["expression"], ANYTHING)
+            environment = environment.with_variable(written["name"], variables[written["name"]])
+        return Expressions(
+            tuple(environment.compile(each["expression"], CONDITION) for each in self.spec.get("matchConditions", ())),
+            variables,
+            tuple(_validation(each, environment) for each in self.spec.get("validations", ())),
+            tuple(
+                environment.compile(each["valueExpression"], ANNOTATION)
+                for each in self.spec.get("auditAnnotations", ())
+            ),
+        )
+
+
+class Binding(NamedTuple):
+    key: Key
+    policy: Key
+    criteria: Criteria | None
+    param_ref: Obj | None
+    actions: tuple[str, ...]
+
+
+@per_object
+def read_policy(obj: Obj) -> Policy:
+    """Raises Refusal for existing state that has a field of the wrong type."""
+    spec = _spec(obj)
+    criteria = match_resources(spec.get("matchConstraints", {}))
+    return Policy(key_of(obj), spec, criteria, spec.get("failurePolicy") == "Ignore")
+
+
+@per_object
+def read_binding(obj: Obj) -> Binding:
+    spec = _spec(obj)
+    criteria = match_resources(spec["matchResources"]) if "matchResources" in spec else None
+    policy = Key(POLICY, "", spec.get("policyName", ""))
+    return Binding(key_of(obj), policy, criteria, spec.get("paramRef"), tuple(spec.get("validationActions", ())))
+
+
+def _spec(obj: Obj) -> Obj:
+    resource = kinds.known("admissionregistration.k8s.io/v1", obj["kind"])
+    spec: Obj = decode_stored(obj, resource).get("spec", {}) if resource else {}
+    return spec
+
+
+def _validation(written: Obj, environment: Environment) -> Validation:
+    source, dynamic = written["expression"], written.get("messageExpression")
+    return Validation(
+        environment.compile(source, CONDITION),
+        environment.compile(dynamic, MESSAGE) if dynamic else None,
+        written.get("message", "").strip() or f"failed expression: {source.strip()}",
+        written.get("reason", "Invalid"),
+    )

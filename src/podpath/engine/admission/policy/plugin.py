@@ -1,0 +1,152 @@
+"""The ValidatingAdmissionPolicy plugin: runs every bound policy that matches a request.
+
+A refusal has a reason for each objection, though its message, like the API server's, gives only the first. The codes
+are `policy-denied` (a validation was false), `policy-error` (an expression failed) and `policy-misconfigured`.
+`objects` holds the policy, the binding, and the parameter object if there is one, found or not. `path` is the first
+field that the expression reads, as far as it exists. Facts: `place` (the path in the policy; in the binding for a
+binding's misconfiguration), `expression`, `reads` (every path that it reads), `text` (the policy's own message).
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from podpath.cel import Undecided
+from podpath.engine.admission.policy.evaluation import Objection, objections
+from podpath.engine.admission.policy.inputs import Inputs
+from podpath.engine.admission.policy.match import Match
+from podpath.engine.admission.policy.model import BINDING, POLICY, Binding, Policy, read_binding, read_policy
+from podpath.engine.admission.policy.params import Misconfigured, find_params, param_resource
+from podpath.engine.admission.policy.reads import fields_read, nearest_present
+from podpath.engine.admission.request import Refusal, Request
+from podpath.engine.reason import Doubt, Reason
+from podpath.kube.gotext import quote
+from podpath.kube.kinds import Resource
+from podpath.kube.objects import Key, Obj, key_of
+
+DOUBT = "policy-undecided"
+
+_EXEMPT = frozenset({POLICY, BINDING, "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"})
+_SHORTEST_SECRET = 4
+
+
+class _Verdict(NamedTuple):
+    policy: Policy
+    binding: Binding
+    objection: Objection
+    param: Key | None = None
+
+
+def validate(request: Request, resource: Resource) -> None:
+    if request.key.kind in _EXEMPT:
+        return
+    denials = []
+    for stored in request.store.all(BINDING).values():
+        for verdict in _verdicts(request, resource, stored):
+            actions = verdict.binding.actions if verdict.objection.binding_decides else ("Deny",)
+            if verdict.objection.unsure:
+                if "Deny" in actions:
+                    _doubt(request, verdict.policy.key, verdict.objection.unsure)
+            elif "Deny" in actions:
+                denials.append(verdict)
+            elif "Warn" in actions:
+                warning = f"Validation failed for {_names(verdict)}: {_text(request, verdict)}"
+                request.warnings += [] if warning in request.warnings else [warning]
+    if denials:
+        raise _refusal(request, resource, denials)
+
+
+def _verdicts(request: Request, resource: Resource, stored_binding: Obj) -> Iterator[_Verdict]:
+    try:
+        binding = read_binding(stored_binding)
+        stored_policy = request.store.get(binding.policy)
+        policy = read_policy(stored_policy) if stored_policy else None
+    except Refusal as unreadable:
+        _doubt(request, key_of(stored_binding), f"it or its policy is malformed: {unreadable.message}")
+        return
+    if policy is None:
+        reached = binding.criteria is None or binding.criteria.match(request, resource)
+        if reached and "Deny" in binding.actions and request.store.is_unknown(binding.policy):
+            _doubt(request, binding.key, f"its policy, {binding.policy.name}, was not given")
+        return
+    match = policy.criteria.match(request, resource)
+    narrowed = binding.criteria.match(request, resource) if match and binding.criteria else match
+    if match and narrowed:
+        unsure = match.unsure or narrowed.unsure
+        for verdict in _run(request, resource, match, policy, binding):
+            yield verdict._replace(objection=verdict.objection._replace(unsure=unsure)) if unsure else verdict
+
+
+def _run(request: Request, resource: Resource, match: Match, policy: Policy, binding: Binding) -> Iterator[_Verdict]:
+    def judge(params: Obj | Undecided | None) -> list[Objection]:
+        return objections(policy, lambda budget: Inputs(request, resource, match.resource, budget, params))
+
+    subject, place = "policy", "paramKind"
+    try:
+        kind = param_resource(request.store, policy.spec["paramKind"]) if "paramKind" in policy.spec else None
+        subject, place = "binding", "paramRef"
+        params = None if kind is None or binding.param_ref is None else find_params(request, kind, binding.param_ref)
+    except Misconfigured as error:
+        if not policy.ignores_failure:
+            message = f"failed to configure {subject}: {error}"
+            objection = Objection("policy-misconfigured", message, ("spec", place), binding_decides=False)
+            yield _Verdict(policy, binding, objection, error.missing)
+        return
+    if params is None:
+        yield from (_Verdict(policy, binding, objection) for objection in judge(None))
+        return
+    for param in params.found:
+        yield from (_Verdict(policy, binding, objection, key_of(param)) for objection in judge(param))
+    if missing := params.unknown:
+        which = f"{missing} was" if missing.name else f"the {missing.bare_kind} objects that it selects were"
+        why = f"its parameters are unknown: {which} not given"
+        if missing.name and missing not in request.assumed:
+            request.assumed.append(missing)
+        if missing.name or not params.found:
+            yield from (_Verdict(policy, binding, each._replace(unsure=why)) for each in judge(Undecided(why)))
+
+
+def _doubt(request: Request, source: Key, why: str) -> None:
+    doubt = Doubt(DOUBT, f"{source.kind} {source.name} may refuse it: {why}", source)
+    if doubt not in request.doubts:
+        request.doubts.append(doubt)
+
+
+def _names(verdict: _Verdict) -> str:
+    policy = f"{POLICY} '{verdict.policy.key.name}'"
+    unbound = verdict.objection.place == ("spec", "paramKind")
+    return policy if unbound else f"{policy} with binding '{verdict.binding.key.name}'"
+
+
+def _text(request: Request, verdict: _Verdict) -> str:
+    """A message may quote what the expression read, so a Secret's values are taken out of it."""
+    text = verdict.objection.message
+    param = request.store.get(verdict.param) if verdict.param else None
+    for obj in (request.obj, request.old, param):
+        if obj and (obj["apiVersion"], obj["kind"]) == ("v1", "Secret"):
+            for value in (*obj.get("data", {}).values(), *obj.get("stringData", {}).values()):
+                text = text.replace(value, "(hidden)") if len(value) >= _SHORTEST_SECRET else text
+    return text
+
+
+def _reason(request: Request, verdict: _Verdict) -> Reason:
+    objection, text = verdict.objection, _text(request, verdict)
+    reads = fields_read(objection.program, verdict.policy.expressions.variables) if objection.program else []
+    return Reason(
+        objection.code,
+        f"{_names(verdict)} denied request: {text}",
+        nearest_present(request.obj, reads[0]) if reads else (),
+        (verdict.policy.key, verdict.binding.key, *filter(None, [verdict.param])),
+        {
+            "place": objection.place,
+            "expression": objection.program.source if objection.program else None,
+            "reads": tuple(reads),
+            "text": text,
+        },
+    )
+
+
+def _refusal(request: Request, resource: Resource, denials: list[_Verdict]) -> Refusal:
+    reasons = [_reason(request, verdict) for verdict in denials]
+    name, status, cause = quote(request.key.name), denials[0].objection.status, reasons[0].message
+    kubectl = f"The {resource.plural} {name} is invalid: : {cause}" if status == "Invalid" else None
+    return Refusal(f"{resource.qualified} {name} is forbidden: {cause}", *reasons, kubectl=kubectl, status=status)
