@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from podpath.kube.version import DEFAULT_VERSION
-from podpath.lab.programs import install_folder
+from podpath.sources.programs import install_folder
 
 # What `podpath lab install` provides is found by the tests and by the commands that they start.
 _FOLDERS = (os.environ.get("KUBEBUILDER_ASSETS"), *os.get_exec_path(), str(install_folder(DEFAULT_VERSION) / "bin"))

@@ -50,6 +50,8 @@ class Step:
     """Deleting what does not exist is no refusal, as when Helm clears away an old hook."""
     run_to_completion: bool = False
     """The step's Jobs and bare pods exit with success once they have started, as Helm waits for its hooks to."""
+    after_success: bool = False
+    """Skipped if an earlier `run_to_completion` step left a Job or pod unfinished, as Helm keeps a failed hook."""
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from podpath.errors import InputError
 from podpath.kube.version import KubeVersion
 from podpath.lab.lab import Lab
 from podpath.lab.processes import LabError
-from podpath.lab.programs import cache_folder
 from podpath.sources.nodes import node_documents
+from podpath.sources.programs import cache_folder
 
 
 class Options(NamedTuple):

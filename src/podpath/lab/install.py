@@ -6,7 +6,8 @@ from pathlib import Path
 
 from podpath.errors import InputError
 from podpath.kube.version import KubeVersion
-from podpath.lab.programs import CONTROL_PLANE, install_folder
+from podpath.lab.programs import CONTROL_PLANE
+from podpath.sources.programs import install_folder
 
 EXTRAS = {"helm": "kubernetes-helm", "kustomize": "kustomize"}
 """Other programs that podpath can use, and their packages."""

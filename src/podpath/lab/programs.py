@@ -8,16 +8,9 @@ from pathlib import Path
 
 from podpath.errors import InputError
 from podpath.kube.version import DEFAULT_VERSION, KubeVersion
+from podpath.sources.programs import install_folder
 
 CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "podpath"
-
-
-def install_folder(version: KubeVersion) -> Path:
-    return cache_folder() / "programs" / str(version)
 
 
 def find_program(name: str, version: KubeVersion | None = None) -> Path | None:

@@ -16,6 +16,9 @@ from podpath.sources.text import Text, decode, name_of, read_bytes
 SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
+_POD_LOGS = "logs.txt"
+"""`kubectl cluster-info dump` writes one for each pod."""
+
 
 class Read(NamedTuple):
     documents: tuple[Document, ...]
@@ -46,7 +49,10 @@ def read_text(content: str, file: str = "<text>", medium: Medium = "generated") 
 def read_parts(path: str | os.PathLike[str], notices: list[str]) -> list[Part]:
     """The documents of a file that need not be Kubernetes objects, such as Helm values."""
     path = os.fspath(path)
-    text = decode(read_bytes(path), name_of(path))
+    return parts_in(decode(read_bytes(path), name_of(path)), notices)
+
+
+def parts_in(text: Text, notices: list[str]) -> list[Part]:
     try:
         return list(parts_of(text, notices))
     except InputError as error:
@@ -119,6 +125,10 @@ def is_chart(folder: Path) -> bool:
     return (folder / "Chart.yaml").is_file()
 
 
+def is_chart_archive(file: Path) -> bool:
+    return file.name.endswith((".tgz", ".tar.gz")) and file.is_file()
+
+
 def is_kustomization(folder: Path) -> bool:
     return any((folder / name).is_file() for name in KUSTOMIZATION_FILES)
 
@@ -126,7 +136,7 @@ def is_kustomization(folder: Path) -> bool:
 def manifests_under(folder: Path, notices: list[str]) -> list[Path]:
     """The YAML and JSON files in a folder and its subfolders, by name. Notices say what else is there."""
     files = list(_files_under(folder, set(), notices))
-    if others := [str(file.relative_to(folder)) for file in files if not _is_manifest(file)]:
+    if others := [str(file.relative_to(folder)) for file in files if not _is_manifest(file) and file.name != _POD_LOGS]:
         more = f" and {len(others) - 3} more" if len(others) > 3 else ""
         notices.append(
             f"{folder}: not read, as the name ends in none of {', '.join(SUFFIXES)}: {', '.join(others[:3])}{more}"

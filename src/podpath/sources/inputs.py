@@ -7,6 +7,8 @@ from podpath.engine.scenario import ADMIN, User
 from podpath.errors import InputError
 from podpath.kube.version import KNOWN_VERSIONS, KubeVersion
 
+NAMESPACE = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -35,7 +37,7 @@ class Inputs:
             raise InputError("standard input (`-`) can be read only once")
         if "" in (*self.paths, *self.cluster, *self.values):
             raise InputError("a file name is empty; is a shell variable not set?")
-        if self.namespace is not None and not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", self.namespace):
+        if self.namespace is not None and not re.fullmatch(NAMESPACE, self.namespace):
             raise InputError(f"`{self.namespace}` is no namespace: use up to 63 lower-case letters, digits and dashes")
         if self.groups and not self.user:
             raise InputError("--as-group needs --as")

@@ -2,6 +2,7 @@
 
 MAX_MANIFEST_BYTES = 256 * 2**20
 MAX_DUMP_BYTES = 4 * 2**30
+MAX_UNPACKED_BYTES = 2**30
 MAX_DEPTH = 200
 MAX_ALIASED_VALUES = 1_000_000
 """How many values the aliases of one file may add to it. Each 100 characters of text count as one more."""

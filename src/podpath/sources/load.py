@@ -1,6 +1,8 @@
 """Turns everything that the user named into the engine's input."""
 
-from pathlib import Path
+import re
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from podpath.engine.scenario import Knowledge, Scenario, Settings, Step
@@ -8,12 +10,13 @@ from podpath.errors import InputError
 from podpath.kube.document import Document
 from podpath.kube.objects import dig
 from podpath.kube.version import DEFAULT_VERSION, KNOWN_VERSIONS, KubeVersion
-from podpath.sources import files, nodes
-from podpath.sources.inputs import Inputs, minor_of, nearest_known
-from podpath.sources.order import in_install_order
-from podpath.sources.text import name_of, os_error
+from podpath.sources import nodes, profiles
+from podpath.sources.inputs import NAMESPACE, Inputs, minor_of, nearest_known
+from podpath.sources.paths import Paths
+from podpath.sources.state import Progress, State, no_progress
+from podpath.sources.text import os_error
 
-__all__ = ["Inputs", "Loaded", "load"]
+__all__ = ["Inputs", "Loaded", "load", "read_state"]
 
 
 class Loaded(NamedTuple):
@@ -21,60 +24,98 @@ class Loaded(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
-def load(inputs: Inputs) -> Loaded:
+def load(inputs: Inputs, progress: Progress = no_progress, *, events: bool = False) -> Loaded:
+    """`events` also reads a live cluster's warnings, which only say what has already gone wrong."""
     inputs.validate()
-    notices: list[str] = []
+    try:
+        return _load(_with_namespace(inputs), progress, events)
+    except OSError as error:
+        raise os_error(error, str(error.filename or "")) from None
+
+
+def read_state(
+    inputs: Inputs, manifests: Iterable[Document] = (), progress: Progress = no_progress, *, events: bool = False
+) -> State:
+    """What `--cluster` or `--context` gives. Their readers are imported only here, as most checks need neither."""
+    if inputs.cluster:
+        from podpath.sources.dump import read_dumps
+
+        return read_dumps(inputs.cluster, progress)
+    if inputs.context is None:
+        return State()
+    from podpath.sources.live import read_live
+
+    objects = [each.obj for each in manifests]
+    named = {str(dig(each, "metadata", "namespace") or "") for each in objects} | {_with_namespace(inputs).namespace}
+    namespaces = [name for name in named if name and re.fullmatch(NAMESPACE, name)]
+    return read_live(inputs.context, namespaces, objects, progress, events=events)
+
+
+def _with_namespace(inputs: Inputs) -> Inputs:
+    """With no -n, a live cluster's default is the context's own, as it is for kubectl."""
+    if inputs.namespace or inputs.context is None:
+        return inputs
+    from podpath.sources.kubectl import Kubectl
+
+    name, namespace = Kubectl(inputs.context).context()
+    return replace(inputs, context=inputs.context or name, namespace=namespace)
+
+
+def _load(inputs: Inputs, progress: Progress, events: bool) -> Loaded:
+    asked = _asked_version(inputs.kube_version)
+    pools = [Step(nodes.OPTION, nodes.node_documents(inputs.nodes))] if inputs.nodes else []
+    paths = Paths(inputs)
+    state = read_state(inputs, paths.preview(), progress, events=events)
     settings = Settings(
-        knowledge=Knowledge(inputs.complete),
-        version=_version(inputs.kube_version),
+        knowledge=Knowledge(inputs.complete, frozenset(state.listed)),
+        version=asked or _version_of(state),
         namespace=inputs.namespace or "default",
         user=inputs.acting_user(),
         operators=frozenset(inputs.operators),
         assume_webhooks_allow=inputs.assume_webhooks_allow,
     )
-    try:
-        steps = [step for path in inputs.paths for step in _plain_steps(path, notices)]
-    except OSError as error:
-        raise os_error(error, str(error.filename or "")) from None
+    steps = paths.steps(state, settings.version)
     if inputs.paths and not any(step.documents for step in steps):
-        raise InputError("\n  ".join(["there are no Kubernetes objects to check", *notices]))
-    if inputs.nodes:
-        steps.insert(0, Step(nodes.OPTION, nodes.node_documents(inputs.nodes)))
-    return Loaded(Scenario(tuple(steps), (), settings), tuple(notices))
+        raise InputError("; ".join(["there are no Kubernetes objects to check", *paths.notices]))
+    existing = _restored(state, steps, settings.namespace) if state.documents and steps else state.documents
+    scenario = Scenario((*pools, *steps), tuple(profiles.with_configurations(existing)), settings)
+    return Loaded(scenario, (*state.notices, *paths.notices))
 
 
-def _version(asked: str | None) -> KubeVersion:
+def _restored(state: State, steps: list[Step], namespace: str) -> list[Document]:
+    from podpath.sources import catalog, withheld
+
+    applied = [each for step in steps if not step.delete for each in step.documents]
+    documents, assumed = withheld.restored(state.documents, applied, namespace)
+    if assumed:
+        state.notices.append(
+            "a snapshot holds no env values or arguments, so they are taken to be unchanged; "
+            "a rollout that only they would cause is not checked"
+        )
+    params = catalog.Params(each.obj for each in (*documents, *applied))
+    for document in documents if params.kinds else ():
+        if withheld.lacks_data(document.obj) and params.include(document.obj):
+            name = f"{document.obj['kind']} {dig(document.obj, 'metadata', 'name')}"
+            state.notices.append(f"a policy reads {name}, whose values the snapshot lacks; give it as a PATH too")
+    return documents
+
+
+def _asked_version(asked: str | None) -> KubeVersion | None:
     if asked is None:
-        return DEFAULT_VERSION
+        return None
     minor = minor_of(asked)
     if minor is None or nearest_known(minor).minor != minor:
         raise InputError(f"--kube-version {asked}: podpath knows {' and '.join(map(str, KNOWN_VERSIONS))}")
     return KubeVersion(minor)
 
 
-def _plain_steps(path: str, notices: list[str]) -> list[Step]:
-    if path == "-" or not Path(path).is_dir():
-        return [Step(Path(name_of(path)).name, _read(path, notices), delete=_deletes(Path(path)))]
-    found = files.manifests_under(Path(path), notices)
-    if not found:
-        notices.append(f"{path}: holds no YAML or JSON files")
-    applied = [each for file in found if not _deletes(file) for each in _read(str(file), notices)]
-    deletions = [Step(file.name, _read(str(file), notices), delete=True) for file in found if _deletes(file)]
-    return [Step(Path(path).resolve().name, in_install_order(applied)), *deletions]
-
-
-def _deletes(file: Path) -> bool:
-    return file.stem.lower().endswith(".delete")
-
-
-def _read(path: str, notices: list[str]) -> tuple[Document, ...]:
-    read = files.read_file(path)
-    notices += read.notices
-    if not read.documents:
-        notices.append(f"{name_of(path)}: holds no objects")
-    if hooks := [each for each in read.documents if dig(each.obj, "metadata", "annotations", "helm.sh/hook")]:
-        notices.append(
-            f"{hooks[0].file}:{hooks[0].line}: Helm hooks ({len(hooks)} here) are applied as plain objects, "
-            "as kubectl would; give podpath the chart itself to run them as hooks"
-        )
-    return read.documents
+def _version_of(state: State) -> KubeVersion:
+    """The server's version or, in a dump, that of the newest kubelet."""
+    kubelets = (
+        dig(each.obj, "status", "nodeInfo", "kubeletVersion") for each in state.documents if each.obj["kind"] == "Node"
+    )
+    versions = {str(each) for each in ([state.server_version] if state.server_version else kubelets)}
+    minor = max(filter(None, map(minor_of, versions)), default=DEFAULT_VERSION.minor)
+    if (known := nearest_known(minor)).minor != minor:
+        state.notices.append(f"the cluster runs Kubernetes 1.{minor}; podpath answers as {known}, the nearest it knows")
+    return known

@@ -1,6 +1,7 @@
 """A file's bytes as text, decoded as kubectl decodes them, and the way back to the same bytes."""
 
 import codecs
+import io
 import re
 import sys
 from bisect import bisect_right
@@ -93,10 +94,10 @@ def read_bytes(path: str, limit: int = MAX_MANIFEST_BYTES) -> bytes:
     try:
         if path != "-":
             with Path(path).open("rb") as stream:
-                return _read_up_to(stream, limit, Path(path).stat().st_size, path)
+                return read_up_to(stream, limit, path, Path(path).stat().st_size)
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("`-` reads standard input, but nothing is piped in")
-        return _read_up_to(sys.stdin.buffer, limit, 0, STDIN)
+        return read_up_to(sys.stdin.buffer, limit, STDIN)
     except OSError as error:
         raise os_error(error, name_of(path)) from None
 
@@ -106,7 +107,7 @@ def os_error(error: OSError, file: str) -> InputError:
     return InputError(cause[:1].lower() + cause[1:], file)
 
 
-def _read_up_to(stream: IO[bytes], limit: int, expected: int, file: str) -> bytes:
+def read_up_to(stream: IO[bytes] | io.BufferedIOBase, limit: int, file: str, expected: int = 0) -> bytes:
     blocks: list[bytes] = []
     size = 0
     while max(size, expected) <= limit:

@@ -1,0 +1,104 @@
+"""What each PATH is (a file, a folder, a chart or a kustomization), and the steps that it stands for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from podpath.engine.scenario import Step
+from podpath.errors import InputError
+from podpath.kube.document import Document
+from podpath.kube.objects import dig
+from podpath.kube.version import KubeVersion
+from podpath.sources import files, profiles
+from podpath.sources.inputs import Inputs
+from podpath.sources.order import in_install_order
+from podpath.sources.state import State
+from podpath.sources.text import name_of
+
+if TYPE_CHECKING:
+    from podpath.sources.helm.release import Release
+
+
+class Paths:
+    """Files are read at once. Charts wait for the cluster's state, which says whether this is an upgrade."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.notices: list[str] = []
+        self._items: list[Step | Release] = []
+        paths = [_whole(path) for path in inputs.paths]
+        releases = self._releases([path for path in paths if _is_chart(path)], inputs)
+        for path in paths:
+            self._items += [releases[path]] if path in releases else self._plain_steps(path)
+
+    def preview(self) -> Iterator[Document]:
+        """The objects as they would be on a first install, to tell what to read from a live cluster."""
+        for item in self._items:
+            yield from item.documents
+
+    def steps(self, state: State, version: KubeVersion) -> list[Step]:
+        steps: list[Step] = []
+        for item in self._items:
+            if isinstance(item, Step):
+                steps.append(replace(item, documents=tuple(profiles.with_configurations(item.documents, item.delete))))
+            else:
+                from podpath.sources.helm.planning import planned
+
+                steps += planned(item, state, version, steps, self.notices)
+        return steps
+
+    def _releases(self, charts: list[str], inputs: Inputs) -> dict[str, "Release"]:
+        if not charts:
+            if inputs.values or inputs.set_values or inputs.release:
+                raise InputError(
+                    "-f, --set and --release are for Helm charts, and no PATH is one; manifests need no -f"
+                )
+            return {}
+        from podpath.sources.helm.planning import releases_of
+
+        return releases_of(charts, inputs, self.notices)
+
+    def _plain_steps(self, path: str) -> list[Step]:
+        if "://" in path and not Path(path).exists():
+            raise InputError("podpath reads local files only; download it first, with `helm pull` for a chart", path)
+        if path == "-" or not Path(path).is_dir():
+            return [Step(Path(name_of(path)).name, self._read(path), delete=_deletes(Path(path)))]
+        name = Path(path).resolve().name
+        if files.is_kustomization(Path(path)):
+            from podpath.sources.kustomize import build
+
+            return [Step(name, in_install_order(self._noted(build(Path(path)), path)))]
+        found = files.manifests_under(Path(path), self.notices)
+        if not found:
+            self.notices.append(f"{path}: holds no YAML or JSON files")
+        applied = [each for file in found if not _deletes(file) for each in self._read(str(file))]
+        deletions = [Step(file.name, self._read(str(file)), delete=True) for file in found if _deletes(file)]
+        return [Step(name, in_install_order(applied)), *deletions]
+
+    def _read(self, path: str) -> tuple[Document, ...]:
+        return self._noted(files.read_file(path), name_of(path))
+
+    def _noted(self, read: files.Read, name: str) -> tuple[Document, ...]:
+        self.notices += read.notices
+        if not read.documents:
+            self.notices.append(f"{name}: holds no objects")
+        if hooks := [each for each in read.documents if dig(each.obj, "metadata", "annotations", "helm.sh/hook")]:
+            self.notices.append(
+                f"{hooks[0].file}:{hooks[0].line}: Helm hooks ({len(hooks)} here) are applied as plain objects, "
+                "as kubectl would; give podpath the chart itself to run them as hooks"
+            )
+        return read.documents
+
+
+def _whole(path: str) -> str:
+    """Chart.yaml and kustomization.yaml stand for their folders."""
+    named = Path(path)
+    return str(named.parent) if named.name in ("Chart.yaml", *files.KUSTOMIZATION_FILES) and named.is_file() else path
+
+
+def _is_chart(path: str) -> bool:
+    return path != "-" and (files.is_chart(Path(path)) or files.is_chart_archive(Path(path)))
+
+
+def _deletes(file: Path) -> bool:
+    return file.stem.lower().endswith(".delete")

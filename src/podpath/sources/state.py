@@ -1,0 +1,22 @@
+"""A cluster's existing objects, however they were read, and how much of the cluster they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from podpath.kube.document import Document
+
+Progress = Callable[[str, int, int], None]
+"""Called with a label, the units done and their total, which is 0 if it is not known."""
+
+
+def no_progress(label: str, done: int, total: int) -> None:
+    """For callers that show none."""
+
+
+@dataclass
+class State:
+    documents: list[Document] = field(default_factory=list)
+    listed: set[tuple[str, str]] = field(default_factory=set)
+    """As in `Knowledge`: kinds that were read in full, each with a namespace, or "" for the whole cluster."""
+    server_version: str | None = None
+    notices: list[str] = field(default_factory=list)

@@ -1,0 +1,171 @@
+"""Takes values that may be secret out of objects, and lets a later check work without them.
+
+Equal values of one field get the same numbered marker, so a Deployment still matches its current ReplicaSet and no
+other. The number is a serial, not a digest: nothing about the value can be worked out from it.
+"""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from podpath.kube.document import Document
+from podpath.kube.objects import Key, Obj, controller_of, dig, key_of, with_value
+
+MARK = "<withheld>"
+_ENCODED_MARK = base64.b64encode(MARK.encode()).decode()
+_NUMBERED = re.compile(r"<withheld [0-9]+>")
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_DATA = {"Secret": ("data", "stringData"), "ConfigMap": ("data", "binaryData")}
+_WORD_LISTS = ("args", "command")
+_NAMED_VALUES = ("env", "httpHeaders")
+_VALUE_MAPS = ("volumeAttributes", "options", "parameters")
+_PLAIN_ANNOTATION = re.compile(r"(?!kubernetes\.io/change-cause)([^/]*[.-])?(kubernetes\.io|k8s\.io|helm\.sh)/.*")
+_LONGEST_PLAIN_ANNOTATION = 256
+
+
+def without_data(obj: Obj, keep: Iterable[str] = ()) -> Obj:
+    """A Secret or ConfigMap with its key names only. Annotations go too, as tools copy whole objects into them."""
+    kept = set(keep)
+    for field in _DATA[obj["kind"]]:
+        if isinstance(data := obj.get(field), dict):
+            mark = MARK if field == "stringData" or (obj["kind"], field) == ("ConfigMap", "data") else _ENCODED_MARK
+            obj = obj | {field: {key: value if key in kept else mark for key, value in data.items()}}
+    annotations = dig(obj, "metadata", "annotations")
+    if isinstance(annotations, dict):
+        plain = {key: value for key, value in annotations.items() if _is_plain(key, value)}
+        if applied := _applied(annotations):
+            keys = {field: dict.fromkeys(applied[field], "") for field in _DATA[obj["kind"]] if _is_map(applied, field)}
+            plain[_LAST_APPLIED] = json.dumps(keys)
+        obj = with_value(obj, ("metadata", "annotations"), plain or None)
+    return obj
+
+
+def lacks_data(obj: Obj) -> bool:
+    fields = (obj[field] for field in _DATA.get(obj["kind"], ()) if _is_map(obj, field))
+    return any(value in (MARK, _ENCODED_MARK) for data in fields for value in data.values())
+
+
+def _is_map(obj: Obj, field: str) -> bool:
+    return isinstance(obj.get(field), dict)
+
+
+def _is_plain(key: str, value: Any) -> bool:
+    """Kubernetes' and Helm's own short annotations, and the digests by which charts restart pods."""
+    text = str(value)
+    known = key != _LAST_APPLIED and _PLAIN_ANNOTATION.fullmatch(key) and len(text) <= _LONGEST_PLAIN_ANNOTATION
+    return bool(known or (key.startswith("checksum/") and re.fullmatch("[0-9a-f]{64}", text)))
+
+
+def _applied(annotations: Obj) -> Obj | None:
+    try:
+        applied = json.loads(annotations.get(_LAST_APPLIED) or "null")
+    except (TypeError, ValueError, RecursionError):
+        return None
+    return applied if isinstance(applied, dict) else None
+
+
+class Withholder:
+    """Replaces env values, commands, arguments, probe headers, driver options and free-form annotations."""
+
+    def __init__(self) -> None:
+        self._serials: dict[tuple[str, str], str] = {}
+        self._done: dict[tuple[str, int], tuple[Any, Any]] = {}
+
+    def withhold(self, obj: Obj) -> Obj:
+        if obj["kind"] == "CustomResourceDefinition":  # its schema names fields such as `env` but holds no values
+            return obj | {"metadata": self._field("metadata", obj.get("metadata"))}
+        return dict(self._field("", obj))
+
+    def _field(self, name: str, value: Any) -> Any:
+        if name == "url" and isinstance(value, str):
+            return re.sub(r"(?<=//)[^/]*@|\?.*", "", value)
+        if isinstance(value, dict):
+            if name == "annotations":
+                return {key: self._annotation(key, value) for key in value}
+            if name in _VALUE_MAPS:
+                return {key: self._mark(key, item) for key, item in value.items()}
+            return {key: self._field(key, item) for key, item in value.items() if key != "caBundle"}
+        if isinstance(value, list):
+            if (name, id(value)) not in self._done:  # replicas share their lists
+                self._done[name, id(value)] = value, self._items(name, value)
+            return self._done[name, id(value)][1]
+        return value
+
+    def _items(self, name: str, items: list[Any]) -> list[Any]:
+        if name in _WORD_LISTS and items:
+            return [self._mark(name, items)]
+        if name in _NAMED_VALUES:
+            return [
+                each | {"value": self._mark(str(each.get("name")), each["value"])} if dig(each, "value") else each
+                for each in items
+            ]
+        return [self._field("", each) for each in items]
+
+    def _annotation(self, key: str, annotations: Obj) -> Any:
+        if key == _LAST_APPLIED and (applied := _applied(annotations)):
+            return json.dumps(self._field("", applied))
+        return annotations[key] if _is_plain(key, annotations[key]) else self._mark(key, annotations[key])
+
+    def _mark(self, name: str, value: Any) -> str:
+        return self._serials.setdefault((name, json.dumps(value)), f"<withheld {len(self._serials) + 1}>")
+
+
+def restored(existing: Sequence[Document], applied: Iterable[Document], namespace: str) -> tuple[list[Document], int]:
+    """Takes each withheld value to be what a manifest is about to set it to, so that it does not count as a change.
+
+    Also gives the number of workloads for which that was assumed.
+    """
+    first: dict[Key, Obj] = {}
+    for document in applied:
+        if isinstance(document.obj.get("metadata"), dict):
+            kind, own, name = key_of(document.obj)
+            for scope in (own or namespace, ""):
+                first.setdefault(Key(kind, str(scope), str(name)), document.obj)
+    kinds = {key.bare_kind for key in first}
+    found: dict[Key, dict[str, Any]] = {}
+    documents = list(existing)
+    for index, document in enumerate(documents):
+        if document.obj["kind"] in kinds and (key := key_of(document.obj)) in first:
+            documents[index] = replace(document, obj=_filled(document.obj, first[key], found.setdefault(key, {})))
+    found = {key: values for key, values in found.items() if values}
+    for index, document in enumerate(documents if found else ()):
+        owner = controller_of(document.obj) if document.obj["kind"] in ("ReplicaSet", "ControllerRevision") else None
+        if owner in found:
+            documents[index] = replace(document, obj=_substituted(document.obj, found[owner]))
+    return documents, len(found)
+
+
+def _filled(old: Any, new: Any, found: dict[str, Any]) -> Any:
+    if isinstance(old, str) and isinstance(new, str) and old in (MARK, _ENCODED_MARK):
+        return new
+    if (mark := _mark_in(old)) and type(new) is type(old) and new:
+        found[mark] = new
+        return new
+    if isinstance(old, dict) and isinstance(new, dict):
+        if old.get("kind") == "Secret" and _is_map(new, "stringData"):
+            encoded = {key: base64.b64encode(str(text).encode()).decode() for key, text in new["stringData"].items()}
+            new = new | {"data": (new["data"] if _is_map(new, "data") else {}) | encoded}
+        return {key: _filled(item, new.get(key), found) for key, item in old.items()}
+    if isinstance(old, list) and isinstance(new, list):
+        named = {str(dig(each, "name")): each for each in new}
+        return [
+            _filled(each, named.get(str(each["name"])) if dig(each, "name") else dig(new, index), found)
+            for index, each in enumerate(old)
+        ]
+    return old
+
+
+def _mark_in(value: Any) -> str | None:
+    word = value[0] if isinstance(value, list) and len(value) == 1 else value
+    return word if isinstance(word, str) and _NUMBERED.fullmatch(word) else None
+
+
+def _substituted(value: Any, found: dict[str, Any]) -> Any:
+    if mark := _mark_in(value):
+        return found.get(mark, value)
+    if isinstance(value, dict):
+        return {key: _substituted(item, found) for key, item in value.items()}
+    return [_substituted(item, found) for item in value] if isinstance(value, list) else value
