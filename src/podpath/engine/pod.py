@@ -78,6 +78,11 @@ class Shape:
         """The volumes that use a claim, named or ephemeral, each with its index."""
         return [(i, v) for i, v in enumerate(self.volumes) if "persistentVolumeClaim" in v or "ephemeral" in v]
 
+    @cached_property
+    def has_own_claims(self) -> bool:
+        """Whether each pod gets claims of its own, so that replicas are not alike."""
+        return any("ephemeral" in volume for _, volume in self.claim_volumes)
+
 
 class Blocker(NamedTuple):
     """What keeps a pod from starting. `reason` is Kubernetes' one-word reason; None where it says nothing at all."""
@@ -98,8 +103,7 @@ class Pod(msgspec.Struct, frozen=True, gc=False, eq=False):
     """Logical time; 0 until the kubelet has admitted the pod."""
     ready: bool = False
     terminating: bool = False
-    binding: bool = False
-    """It has its place on `node`, but the scheduler waits for its volumes before it says so."""
+    preempted: bool = False
     nominated: str | None = None
     blocker: Blocker | None = None
     given_uid: str | None = None

@@ -129,9 +129,16 @@ class Store:
 
     def remove_pod(self, key: Key) -> None:
         old = self.pods.pop(key)
+        self.tick()
         self._unlist(old)
         self.set(GONE, key, True)
         self.pod_changes.append((old, None))
+
+    def set_status(self, obj: Obj, status: Obj) -> None:
+        """Writes these status fields, if any differs."""
+        old = obj.get("status") or {}
+        if not status.items() <= old.items():
+            self.put({**obj, "status": old | status})
 
     def pods_in(self, namespace: str) -> Iterator[Pod]:
         return (pod for key, pod in self.pods.items() if key.namespace == namespace)
@@ -146,6 +153,7 @@ class Store:
         self._tables.discard(table, key)
 
     def _note(self, change: Change) -> None:
+        self.tick()
         self._revisions[change.key.kind] = self.revision(change.key.kind) + 1
         self.changes.append(change)
 

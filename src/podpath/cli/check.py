@@ -1,0 +1,34 @@
+"""Says which pods will start; for the others, why not, and the smallest fix. No cluster is needed or touched.
+
+Each PATH is a step: its documents are applied, then the cluster settles.
+
+examples:
+  podpath check app.yaml                      what does it need, and can it start anywhere?
+  podpath check --nodes 3x4cpu,16Gi app.yaml  does it fit these nodes?
+  podpath check v1.yaml v2.yaml               does the upgrade get through?
+  podpath check --context prod ./chart        does it start beside what runs there now?
+
+exit codes: 0 everything starts; 1 something is refused or will not start; 2 bad input or usage
+"""
+
+import argparse
+
+from podpath.cli.inputs import add_input_options, inputs_from
+from podpath.cli.output import add_output_options, emit
+from podpath.cli.progress import show_progress
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_input_options(parser)
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from podpath.diagnose.report import report_on
+    from podpath.engine.simulation import simulate
+    from podpath.sources.load import load
+
+    with show_progress() as progress:
+        loaded = load(inputs_from(args))
+        report = report_on(simulate(loaded.scenario, progress), loaded.notices)
+    return emit(report, args)

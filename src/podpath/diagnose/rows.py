@@ -1,0 +1,73 @@
+"""The report's plain tables: what became of each pod and document, in Kubernetes' words."""
+
+from podpath.engine.cluster import Cluster
+from podpath.engine.controllers.pod_maker import CREATE_ERRORS
+from podpath.engine.pod import Pod, Shape
+from podpath.engine.scheduler.scheduler import PREEMPTED
+from podpath.engine.store import Store
+from podpath.engine.workloads import doubts_about, lineage, workload_of
+from podpath.kube.objects import dig
+from podpath.report import CreateErrorRow, Fate, NodeRow, PodRow, PreemptedRow, RefusedRow, Report
+
+
+def plain_report(cluster: Cluster) -> Report:
+    """A report without findings or needs."""
+    store = cluster.store
+    create_errors = {lineage(store, key)[-1]: error for key, error in store.read(CREATE_ERRORS).items()}
+    return Report(
+        pods=pod_rows(store),
+        refused=tuple(
+            RefusedRow(
+                step,
+                document.obj["kind"],
+                _text(dig(document.obj, "metadata", "name")),
+                refusal.kubectl,
+                _text(dig(document.obj, "metadata", "namespace")) or "",
+            )
+            for step, document, refusal in cluster.refused
+        ),
+        create_errors=tuple(CreateErrorRow(key.namespace, str(key), each.message) for key, each in create_errors.items()),
+        preempted=tuple(
+            PreemptedRow(victim.key.namespace, str(workload_of(store, victim)), victim.key.name, str(workload_of(store, by)))
+            for victim, by in store.read(PREEMPTED).values()
+        ),
+        nodes=_node_rows(cluster),
+    )
+
+
+def fate_of(pod: Pod) -> Fate:
+    if pod.phase != "Pending":
+        return pod.phase
+    if pod.node:
+        return "Stuck"
+    return "Gated" if pod.blocker and pod.blocker.reason == "SchedulingGated" else "Unschedulable"
+
+
+def pod_rows(store: Store) -> tuple[PodRow, ...]:
+    shared: dict[tuple[Shape, object], tuple[str, str]] = {}
+    rows = []
+    for pod in store.pods.values():
+        group = (pod.shape, pod.owner or pod.key)
+        if group not in shared:
+            shared[group] = str(workload_of(store, pod)), "; ".join(each.text for each in doubts_about(store, pod))
+        workload, doubts = shared[group]
+        fate, reason, message = fate_of(pod), None, None
+        if pod.blocker:
+            reason, message = pod.blocker.reason, pod.blocker.cause.message or None
+        elif doubts and fate in ("Running", "Succeeded"):
+            fate, message = "Unknown", doubts
+        rows.append(PodRow(pod.key.namespace, workload, pod.key.name, fate, pod.node, reason, message))
+    return tuple(rows)
+
+
+def _node_rows(cluster: Cluster) -> tuple[NodeRow, ...]:
+    table, used = cluster.scheduler.nodes(), cluster.scheduler.occupancy.used
+    return tuple(
+        NodeRow(node.name, dict(node.allocatable), {name: int(used(name)[row]) for name in node.allocatable})
+        for row, node in enumerate(table.nodes)
+        if not node.ideal
+    )
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)

@@ -1,0 +1,63 @@
+"""`kubectl apply` and `kubectl delete` of one document."""
+
+from contextlib import suppress
+from typing import Any
+
+from podpath.engine import api
+from podpath.engine.admission import kubectl, resources
+from podpath.engine.admission.request import Refusal
+from podpath.engine.pod import Source
+from podpath.engine.reason import Reason
+from podpath.engine.store import GONE, Store, Table
+from podpath.kube.document import Document
+from podpath.kube.objects import TEMPLATE_PATHS, Key, Obj, with_value
+
+DOCUMENTS: Table[Key, Document] = Table("the document that each object was last applied or loaded from")
+LAST_APPLIED: Table[Key, Obj] = Table("what the next apply of each object is compared with")
+SOURCES: Table[Key, Source] = Table("where the pod template of each controller was written")
+
+
+def apply(store: Store, document: Document) -> Key:
+    key = kubectl.target(store, document.obj)
+    wanted: Obj = with_value(document.obj, ("metadata", "namespace"), key.namespace or None)
+    source = Source(document, TEMPLATE_PATHS.get(key.kind, ()))
+    live, last = api.get(store, key), store.read(LAST_APPLIED).get(key)
+    if live is None:
+        key = api.create(store, wanted, store.settings.user, source)
+    elif (merged := kubectl.merged(last, live, wanted)) != live or last != wanted:
+        api.update(store, merged, store.settings.user, source)
+    store.set(DOCUMENTS, key, document)
+    store.set(LAST_APPLIED, key, wanted)
+    if key.kind in TEMPLATE_PATHS:
+        store.set(SOURCES, key, source)
+    if isinstance(wanted.get("status"), dict) and (key.kind == "Node" or "." in key.kind):
+        _write_status(store, key, wanted["status"])
+    return key
+
+
+def delete(store: Store, document: Document, *, missing_ok: bool = False) -> None:
+    key = kubectl.target(store, document.obj)
+    if api.get(store, key) is not None:
+        api.delete(store, key, store.settings.user)
+    elif missing_ok or store.is_unknown(key):
+        store.set(GONE, key, True)
+    else:
+        resource = resources.find(store, document.obj["apiVersion"], document.obj["kind"])
+        message = f'{resource.qualified if resource else key.kind} "{key.name}" not found'
+        raise Refusal(message, Reason("nothing-to-delete", message, ("metadata", "name"), (key,)), status="NotFound")
+
+
+def merge_patch(target: Any, patch: Any) -> Any:
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(target) if isinstance(target, dict) else {}
+    merged.update({field: merge_patch(merged.get(field), value) for field, value in patch.items()})
+    return {field: value for field, value in merged.items() if value is not None}
+
+
+def _write_status(store: Store, key: Key, status: Obj) -> None:
+    """Stands in for the kubelet or operator that would report this status. If it is refused, the object stays."""
+    stored = store.get(key) or {}
+    if (merged := merge_patch(stored.get("status"), status)) != stored.get("status"):
+        with suppress(Refusal):
+            api.update(store, {**stored, "status": merged}, store.settings.user, subresource="status")

@@ -1,0 +1,34 @@
+"""What a controller is: what wakes it, and how it brings one object into line. All its state is in the store."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from podpath.engine.pod import Pod
+from podpath.engine.scheduler.scheduler import Scheduler
+from podpath.engine.store import Change, Store
+from podpath.kube.objects import Key, controller_of
+
+
+@dataclass(frozen=True, slots=True)
+class World:
+    """What a controller may use. The scheduler is there to be asked about nodes, never to be run."""
+
+    store: Store
+    scheduler: Scheduler
+
+
+@dataclass(frozen=True, eq=False)
+class Controller:
+    reconcile: Callable[[World, Key], None]
+    """Called for each key that was woken, also one whose object is gone."""
+    kinds: tuple[str, ...] = ()
+    """An object of these kinds is woken when it changes, or when an object or pod that it controls does."""
+    watches: tuple[str, ...] = ()
+    """Kinds whose changes go to `woken_by`; "*" is every kind."""
+    woken_by: Callable[[Store, Change], Iterable[Key]] = lambda _, change: (change.key,)
+    woken_by_pod: Callable[[Store, Pod | None, Pod | None], Iterable[Key]] | None = None
+    """Runs for every change of every pod, so it must be quick."""
+
+
+def owners_of(change: Change) -> list[Key]:
+    return [owner for obj in (change.old, change.new) if obj and (owner := controller_of(obj))]

@@ -1,0 +1,140 @@
+"""A DaemonSet keeps one pod on each node that its selectors and tolerations allow."""
+
+from dataclasses import dataclass, field, replace
+
+from podpath.engine.controllers import revisions
+from podpath.engine.controllers.controller import Controller, World
+from podpath.engine.controllers.pod_maker import LOOPING, create_pods, pod_from_template
+from podpath.engine.pod import Pod, Shape
+from podpath.engine.removal import remove_pod
+from podpath.engine.scheduler.nodes import REQUIRED, Mask, NodeTable, required_node_terms
+from podpath.engine.scheduler.plugins.node_affinity import named_nodes
+from podpath.engine.store import Store
+from podpath.kube.intstr import scaled
+from podpath.kube.objects import Key, Obj, dig, labels_of, with_value
+
+KIND = "DaemonSet"
+_TOLERATED = {
+    "not-ready": "NoExecute",
+    "unreachable": "NoExecute",
+    "disk-pressure": "NoSchedule",
+    "memory-pressure": "NoSchedule",
+    "pid-pressure": "NoSchedule",
+    "unschedulable": "NoSchedule",
+}
+
+
+@dataclass
+class _Slot:
+    """One node's pods, of the current template and of older ones."""
+
+    wanted: bool = False
+    new: list[Pod] = field(default_factory=list)
+    old: list[Pod] = field(default_factory=list)
+    leaving: bool = False
+
+
+def daemon_spec(daemon_set: Obj) -> Obj:
+    """The template's spec, with the tolerations that every daemon pod gets."""
+    spec: Obj = daemon_set["spec"]["template"]["spec"]
+    tolerated = _TOLERATED | ({"network-unavailable": "NoSchedule"} if spec.get("hostNetwork") else {})
+    added = [{"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": e} for key, e in tolerated.items()]
+    own = [each for each in spec.get("tolerations") or () if with_value(each, ("tolerationSeconds",), None) not in added]
+    return spec | {"tolerations": own + added}
+
+
+def suitable_nodes(table: NodeTable, spec: Obj, effects: tuple[str, ...] = ("NoSchedule", "NoExecute")) -> Mask:
+    mask = table.selected_by(spec) & (table.untolerated(spec["tolerations"], effects) == 0)
+    return mask & table.named([spec["nodeName"]]) if spec.get("nodeName") else mask
+
+
+def target_node(pod: Pod) -> str:
+    return pod.node or min(named_nodes(required_node_terms(pod.shape.spec)) or [""])
+
+
+def reconcile(world: World, key: Key) -> None:
+    store = world.store
+    daemon_set = store.get(key)
+    if daemon_set is None:
+        return
+    revision = revisions.revision_for(store, key, daemon_set["spec"]["template"])
+    spec, table = daemon_spec(daemon_set), world.scheduler.nodes()
+    slots = {table.names[row]: _Slot(wanted=True) for row in suitable_nodes(table, spec).nonzero()[0].tolist()}
+    desired = len(slots)
+    _fill(store, key, slots, revision.name, table, suitable_nodes(table, spec, ("NoExecute",)))
+    empty = [node for node, slot in slots.items() if slot.wanted and not (slot.new or slot.old or slot.leaving)]
+    if dig(daemon_set, "spec", "updateStrategy", "type") != "OnDelete":
+        limits = dig(daemon_set, "spec", "updateStrategy", "rollingUpdate") or {}
+        if surge := scaled(limits.get("maxSurge"), desired, round_up=True):
+            empty += _surge(store, slots, surge)
+        else:
+            _replace(store, slots, scaled(limits.get("maxUnavailable"), desired, round_up=True) or 1)
+    if empty:
+        pod = pod_from_template(daemon_set, revision.template)
+        pod["metadata"]["labels"] = labels_of(pod) | {revisions.LABEL: revision.name}
+        pod["spec"] = _pinned(spec, empty[0])
+
+        def on_own_node(shape: Shape, index: int) -> Shape:
+            return replace(shape, spec=_pinned(shape.spec, empty[index]))
+
+        create_pods(store, daemon_set, pod, len(empty), "daemon-set-controller", on_own_node)
+    ready = sum(any(pod.ready for pod in slot.new + slot.old) for slot in slots.values())
+    updated = sum(bool(slot.new) for slot in slots.values())
+    status = {"desiredNumberScheduled": desired, "numberReady": ready, "updatedNumberScheduled": updated}
+    store.set_status(daemon_set, status | {"numberAvailable": ready})
+
+
+def _fill(store: Store, key: Key, slots: dict[str, _Slot], revision: str, table: NodeTable, may_stay: Mask) -> None:
+    """Sorts the pods into slots, and removes those that have failed or whose node no longer suits."""
+    for pod in list(store.pods_by_owner[key].values()):
+        node = target_node(pod)
+        if node not in table.rows and store.is_unknown(Key("Node", "", node)):
+            continue
+        slot = slots.setdefault(node, _Slot())
+        if pod.terminating or (pod.finished and key in store.read(LOOPING)):
+            slot.leaving = True
+        elif pod.finished or node not in table.rows or not may_stay[table.rows[node]]:
+            remove_pod(store, pod)
+        else:
+            (slot.new if pod.shape.labels.get(revisions.LABEL) == revision else slot.old).append(pod)
+
+
+def _replace(store: Store, slots: dict[str, _Slot], max_unavailable: int) -> None:
+    """Old pods that are down go at once; the others as far as the limit allows."""
+    replaceable = []
+    for slot in slots.values():
+        if slot.new and slot.old:
+            remove_pod(store, slot.new[0])
+        elif slot.old and slot.old[0].ready:
+            replaceable.append(slot.old[0])
+            continue
+        elif slot.old:
+            remove_pod(store, slot.old[0])
+        elif (slot.new and slot.new[0].ready) or not (slot.wanted or slot.new):
+            continue
+        max_unavailable -= 1
+    for pod in replaceable[: max(max_unavailable, 0)]:
+        remove_pod(store, pod)
+
+
+def _surge(store: Store, slots: dict[str, _Slot], max_surge: int) -> list[str]:
+    """Removes old pods whose successor is ready or that are down, and returns the nodes to start a successor on."""
+    due, waiting = [], []
+    for node, slot in slots.items():
+        if slot.old and slot.new:
+            if slot.new[0].ready or not slot.old[0].ready:
+                remove_pod(store, slot.old[0])
+            else:
+                max_surge -= 1
+        elif slot.wanted and (slot.old or (slot.leaving and not slot.new)):
+            (waiting if slot.old and slot.old[0].ready else due).append(node)
+    return due + waiting[: max(max_surge, 0)]
+
+
+def _pinned(spec: Obj, node: str) -> Obj:
+    term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+    pinned: Obj = with_value(spec, ("affinity", "nodeAffinity", REQUIRED), {"nodeSelectorTerms": [term]})
+    return pinned
+
+
+CONTROLLER = Controller(reconcile, (KIND,), ("Node",), lambda store, _: store.all(KIND))

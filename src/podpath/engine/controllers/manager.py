@@ -1,0 +1,87 @@
+"""Runs the controllers: it hears of each change, and reconciles what the change woke, first come first served."""
+
+from collections import OrderedDict
+
+from podpath.engine.controllers import (
+    cron_job,
+    daemon_set,
+    deployment,
+    ephemeral_volume,
+    garbage_collector,
+    job,
+    namespace,
+    replica_set,
+    stateful_set,
+    taint_eviction,
+)
+from podpath.engine.controllers.controller import Controller, World, owners_of
+from podpath.engine.controllers.pod_maker import CREATE_ERRORS
+from podpath.engine.kubelet import node_admission
+from podpath.engine.pod import Pod
+from podpath.engine.store import Change, Store
+from podpath.engine.volumes import binder
+from podpath.engine.volumes.claims import CLAIM, VOLUME
+from podpath.kube.objects import Key
+
+CONTROLLERS = (
+    garbage_collector.CONTROLLER,
+    namespace.CONTROLLER,
+    node_admission.CONTROLLER,
+    taint_eviction.CONTROLLER,
+    replica_set.CONTROLLER,
+    deployment.CONTROLLER,
+    stateful_set.CONTROLLER,
+    daemon_set.CONTROLLER,
+    job.CONTROLLER,
+    cron_job.CONTROLLER,
+    ephemeral_volume.CONTROLLER,
+    Controller(
+        lambda world, key: binder.reconcile(world.store, key),
+        watches=(CLAIM, VOLUME, "StorageClass"),
+        woken_by=binder.woken_by,
+    ),
+)
+
+
+class Manager:
+    def __init__(self, controllers: tuple[Controller, ...] = CONTROLLERS) -> None:
+        self.controllers = controllers
+        self._by_kind = {kind: controller for controller in controllers for kind in controller.kinds}
+        self._pod_watchers = [(each, each.woken_by_pod) for each in controllers if each.woken_by_pod]
+        self._work: OrderedDict[tuple[Controller, Key], None] = OrderedDict()
+
+    def fork(self) -> "Manager":
+        other = Manager(self.controllers)
+        other._work = self._work.copy()
+        return other
+
+    def __bool__(self) -> bool:
+        return bool(self._work)
+
+    def wake(self, key: Key) -> None:
+        if controller := self._by_kind.get(key.kind):
+            self._work[controller, key] = None
+
+    def object_changed(self, store: Store, change: Change) -> None:
+        for controller in self.controllers:
+            if change.key.kind in controller.watches or "*" in controller.watches:
+                for key in controller.woken_by(store, change):
+                    self._work[controller, key] = None
+        for key in (change.key, *owners_of(change)):
+            self.wake(key)
+
+    def pod_changed(self, store: Store, old: Pod | None, new: Pod | None) -> None:
+        for controller, woken_by in self._pod_watchers:
+            for key in woken_by(store, old, new):
+                self._work[controller, key] = None
+        if old and new and (old.owner, old.phase, old.terminating) == (new.owner, new.phase, new.terminating):
+            return
+        for pod in (old, new):
+            if pod and pod.owner:
+                self.wake(pod.owner)
+
+    def reconcile_next(self, world: World) -> None:
+        (controller, key), _ = self._work.popitem(last=False)
+        if key.kind in controller.kinds:
+            world.store.unset(CREATE_ERRORS, key)
+        controller.reconcile(world, key)

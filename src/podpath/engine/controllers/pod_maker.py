@@ -1,0 +1,71 @@
+"""How controllers create pods, and what is kept when they cannot."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from podpath.engine import api, names
+from podpath.engine.admission import chain
+from podpath.engine.admission.request import Refusal, Request
+from podpath.engine.apply import SOURCES
+from podpath.engine.pod import Pod, Shape, Source
+from podpath.engine.store import Store, Table
+from podpath.errors import InputError
+from podpath.kube.objects import Key, Obj, key_of, owner_reference
+
+MAX_PODS = 500_000
+"""More than three times what the largest supported cluster holds."""
+
+
+class CreateError(NamedTuple):
+    message: str
+    refusal: Refusal
+    rejected: Obj
+    """The pod, or the claim for it, as it was sent."""
+    source: Source | None
+
+
+CREATE_ERRORS: Table[Key, CreateError] = Table("why each controller's last attempt to create a pod failed")
+LOOPING: Table[Key, Pod] = Table("controllers that would replace a pod for ever, each with that pod")
+
+
+def pod_from_template(owner: Obj, template: Obj) -> Obj:
+    written = template.get("metadata") or {}
+    metadata = {
+        **{field: written[field] for field in ("labels", "annotations", "finalizers") if written.get(field)},
+        "generateName": f"{owner['metadata']['name']}-",
+        "namespace": owner["metadata"]["namespace"],
+        "ownerReferences": [owner_reference(owner)],
+    }
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template.get("spec") or {}}
+
+
+def create_pods(
+    store: Store, owner: Obj, pod: Obj, count: int, controller: str, vary: Callable[[Shape, int], Shape] | None = None
+) -> None:
+    """Admits `pod` once and creates that many of it, as far as quota lets. `vary` gives each its own shape."""
+    key = key_of(owner)
+    if count <= 0 or key in store.read(LOOPING):
+        return
+    source = store.read(SOURCES).get(key)
+    check_pod_limit(store, count, source)
+    try:
+        request = api.prepared(store, pod, api.controller_user(controller))
+        shape = api.shape_of(request, source)
+        for index in range(count):
+            _create_one(store, request, vary(shape, index) if vary else shape, key)
+    except Refusal as refusal:
+        store.set(CREATE_ERRORS, key, CreateError(refusal.message, refusal, pod, source))
+
+
+def check_pod_limit(store: Store, count: int, source: Source | None) -> None:
+    if len(store.pods) + count > MAX_PODS:
+        place = source.document.locate(("spec", "replicas")) if source else (None, None)
+        raise InputError(f"this makes more than {MAX_PODS:,} pods, which is the most that podpath simulates", *place[:2])
+
+
+def _create_one(store: Store, request: Request, shape: Shape, owner: Key) -> None:
+    prefix = Key("Pod", owner.namespace, shape.metadata["generateName"])
+    request.key = names.next_name(store, prefix)
+    chain.charge(request)
+    names.take_name(store, prefix)
+    store.put_pod(Pod(request.key, shape, store.tick(), owner, shape.spec.get("nodeName") or None))

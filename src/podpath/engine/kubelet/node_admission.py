@@ -1,0 +1,90 @@
+"""A kubelet's own check of a pod that was put on its node by `nodeName`, past the scheduler. A rejection is final."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from podpath.engine.controllers.controller import Controller, World
+from podpath.engine.controllers.pod_maker import LOOPING
+from podpath.engine.pod import Blocker, Pod, changed
+from podpath.engine.reason import Reason
+from podpath.engine.scheduler.attempt import Attempt
+from podpath.engine.scheduler.occupancy import occupies
+from podpath.engine.scheduler.plugin import Context, Rejection
+from podpath.engine.scheduler.profile import Profile
+from podpath.engine.store import Store
+from podpath.kube.objects import Key, dig, labels_of
+from podpath.kube.taints import untolerated
+
+_CHECKS = Profile(filters=("NodeResourcesFit", "NodePorts"), weights={})
+_WRONG_OS = "Failed to admit pod as the OS field doesn't match node OS"
+_NOT_SELECTED = "node(s) didn't match Pod's node affinity/selector"
+_TAINTED = "node(s) had taints that the pod didn't tolerate"
+
+
+def reconcile(world: World, key: Key) -> None:
+    store = world.store
+    if store.get(key) is None:
+        return
+    newcomers = [pod for pod in store.pods_by_node[key.name].values() if not pod.started and occupies(pod)]
+    rejected: list[Pod] = []
+    for position, pod in enumerate(newcomers):
+        if blocker := _rejection(world, pod, [*rejected, *newcomers[position:]]):
+            rejected.append(pod)
+            reject(store, pod, blocker)
+        else:
+            store.put_pod(changed(pod, started=store.tick()))
+
+
+def reject(store: Store, pod: Pod, blocker: Blocker) -> None:
+    cause = replace(blocker.cause, message=f"Pod was rejected: {blocker.cause.message}")
+    failed = changed(pod, phase="Failed", blocker=Blocker(blocker.reason, cause))
+    store.put_pod(failed)
+    if pod.owner:
+        store.set(LOOPING, pod.owner, failed)
+
+
+def wrong_os(store: Store, pod: Pod) -> Blocker | None:
+    """The scheduler does not look at `spec.os`, so any pod can fail this."""
+    wanted = dig(pod.shape.spec, "os", "name")
+    if wanted and wanted != labels_of(store.get(Key("Node", "", pod.node or "")) or {}).get("kubernetes.io/os", wanted):
+        return Blocker("PodOSNotSupported", Reason("wrong-os", _WRONG_OS, ("spec", "os", "name")))
+    return None
+
+
+def _rejection(world: World, pod: Pod, absent: list[Pod]) -> Blocker | None:
+    """`absent` are the pods that the occupancy counts on the node, and the kubelet does not."""
+    context = replace(world.scheduler.context(pod), profile=_CHECKS)
+    attempt, table = Attempt(context), context.table
+    row = table.rows[pod.node or ""]
+    with attempt.supposing(absent, row, -1):
+        found = [each for plugin in attempt.filters for each in plugin.filter(row) if each.nodes]
+        shortages = (_shortage(context, row, each) for each in found if each.reason.code == "resource")
+        if blocker := wrong_os(world.store, pod) or next(filter(None, shortages), None):
+            return blocker
+    if not table.selected_by(pod.shape.spec)[row]:
+        return _predicate("NodeAffinity", Reason("node-affinity", _NOT_SELECTED, ("spec", "nodeName")))
+    if port := next((each.reason for each in found if each.reason.code == "host-port"), None):
+        return _predicate("NodePorts", port)
+    if taints := untolerated(table.nodes[row].taints, pod.shape.tolerations, ("NoExecute",)):
+        return _predicate("TaintToleration", Reason("taint", _TAINTED, ("spec", "nodeName"), facts={"taint": taints[0]}))
+    return None
+
+
+def _shortage(context: Context, row: int, rejection: Rejection) -> Blocker | None:
+    resource, requested = rejection.reason.facts["resource"], rejection.reason.facts["requested"]
+    if "/" in resource and resource not in context.table.nodes[row].allocatable:
+        return None
+    used, capacity = int(context.occupancy.used(resource)[row]), int(context.table.allocatable(resource)[row])
+    message = f"Node didn't have enough resource: {resource}, requested: {requested}, used: {used}, capacity: {capacity}"
+    return Blocker(f"OutOf{resource}", replace(rejection.reason, message=message))
+
+
+def _predicate(name: str, cause: Reason) -> Blocker:
+    return Blocker(name, replace(cause, message=f"Predicate {name} failed: {cause.message}"))
+
+
+def _woken_by_pod(_: Store, old: Pod | None, new: Pod | None) -> Iterable[Key]:
+    return (Key("Node", "", new.node),) if old is None and new and new.node and not new.started else ()
+
+
+CONTROLLER = Controller(reconcile, watches=("Node",), woken_by_pod=_woken_by_pod)

@@ -1,0 +1,71 @@
+"""Starting the pods that have a node. One that cannot start is tried again each time, as a kubelet would."""
+
+from collections.abc import Iterable
+
+from podpath.engine.controllers.namespace import furnishings
+from podpath.engine.kubelet import config
+from podpath.engine.kubelet.files import mounted_volumes
+from podpath.engine.kubelet.lookup import Unknown
+from podpath.engine.kubelet.node_admission import reject, wrong_os
+from podpath.engine.pod import Blocker, Pod, Shape, changed
+from podpath.engine.pod_json import as_json
+from podpath.engine.reason import Reason
+from podpath.engine.store import Store
+from podpath.engine.volumes.attach import volume_blocker
+from podpath.kube.objects import Key, Obj, dig
+
+_NO_KUBELET = Blocker(None, Reason("node-missing", "", ("spec", "nodeName")))
+_NO_DRIVER = (
+    "kubernetes.io/csi: mounter.SetUpAt failed to get CSI client: "
+    "driver name {} not found in the list of registered CSI drivers"
+)
+_TOKEN_KEYS = dict.fromkeys(("token", "ca.crt", "namespace"), "")
+
+
+def start_pods(store: Store, pods: Iterable[Pod]) -> None:
+    resolved: dict[Shape, Blocker | None] = {}
+    for pod in pods:
+        shape = pod.shape
+        if shape not in resolved:
+            resolved[shape] = resolve(store, pod).blocker
+        if "os" in shape.spec and (rejection := wrong_os(store, pod)):
+            reject(store, pod, rejection)
+        elif (blocker := _blocker(store, pod, resolved[shape])) is None:
+            store.tick()
+            store.put_pod(changed(pod, phase="Running", ready=True, blocker=None))
+        elif blocker != pod.blocker:
+            store.put_pod(changed(pod, blocker=blocker))
+
+
+def resolve(store: Store, pod: Pod) -> config.Resolution:
+    def lookup(key: Key) -> Obj | Unknown | None:
+        obj = store.get(key) or furnishings(key.namespace).get(key)
+        if obj is None:
+            return config.UNKNOWN if store.is_unknown(key) else None
+        if obj.get("type") == "kubernetes.io/service-account-token":
+            return obj | {"data": _TOKEN_KEYS | (obj.get("data") or {})}
+        return obj
+
+    return config.resolve(as_json(pod), lookup)
+
+
+def _blocker(store: Store, pod: Pod, configuration: Blocker | None) -> Blocker | None:
+    if not pod.started:
+        return _NO_KUBELET
+    if pod.shape.claim_volumes and (blocker := volume_blocker(store, pod)):
+        return blocker
+    if store.all("CSINode") and (blocker := _missing_driver(store, pod)):
+        return blocker
+    return configuration and config.for_pod(configuration, pod.key.namespace, pod.key.name, pod.uid)
+
+
+def _missing_driver(store: Store, pod: Pod) -> Blocker | None:
+    """Only a CSINode can tell that a node lacks the driver of an inline CSI volume."""
+    csi_node = store.get(Key("CSINode", "", pod.node or ""))
+    drivers = [each.get("name") for each in dig(csi_node, "spec", "drivers") or ()]
+    for path, volume in mounted_volumes(pod.shape.spec) if csi_node else ():
+        if (driver := dig(volume, "csi", "driver")) and driver not in drivers:
+            facts = {"driver": driver, "drivers": tuple(drivers)}
+            reason = Reason("csi-driver-missing", _NO_DRIVER.format(driver), (*path, "csi", "driver"), facts=facts)
+            return config.mount_failure(volume["name"], reason)
+    return None

@@ -1,0 +1,137 @@
+"""One pod held against every node: the filters' verdicts and the scores.
+
+An attempt follows pods as they come and go, so it serves a whole run of replicas and the trials of preemption.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from podpath.engine.pod import Pod
+from podpath.engine.reason import Reason
+from podpath.engine.scheduler.nodes import Ints, Mask
+from podpath.engine.scheduler.plugin import ALL, Context, Plugin, Rejection, Rows
+from podpath.engine.scheduler.plugins import PLUGINS
+
+NOT_NAMED = Reason("node-not-named", "node(s) didn't satisfy plugin(s) [NodeAffinity]")
+
+
+class Attempt:
+    def __init__(self, context: Context) -> None:
+        """Raises `Unschedulable` if a plugin turns the pod down outright."""
+        self.context = context
+        self.table = context.table
+        profile = context.profile
+        names = dict.fromkeys([*profile.filters, *(name for name, weight in profile.weights.items() if weight)])
+        plugins = [plugin for name in names if name in PLUGINS and (plugin := PLUGINS[name].for_pod(context))]
+        self.filters = [plugin for plugin in _having(plugins, "filter") if plugin.name in profile.filters]
+        self._scores = [(p, profile.weights[p.name]) for p in _having(plugins, "score") if profile.weights.get(p.name)]
+        self._counters = _having(plugins, "count")
+        self._local = [plugin for plugin in self.filters if plugin.local]
+        self._changeable = _having(self._local, "count")
+        self._global = [plugin for plugin in self.filters if not plugin.local]
+        self._narrowed = next((plugin.narrowed for plugin in self.filters if plugin.narrowed is not None), None)
+        self._fixed = self._passing([plugin for plugin in self._local if plugin not in self._changeable], ALL)
+        self._fits: Mask | None = None
+        self._stale: set[int] = set()
+        self.trials: dict[int, Any] = {}
+        """What preemption found on each row, kept until a pod that matters to that row moves."""
+
+    def count(self, pod: Pod, row: int, times: int) -> None:
+        """Follows a real change. The occupancy's columns are the caller's to update."""
+        for plugin in self._counters:
+            plugin.count(pod, row, times)
+        self._stale.add(row)
+        self.forget_trial(row)
+
+    def forget_trial(self, row: int) -> None:
+        if self._global:
+            self.trials.clear()
+        self.trials.pop(row, None)
+
+    def suppose(self, pod: Pod, row: int, times: int) -> None:
+        """Adds or removes a pod in a trial. The caller undoes it."""
+        self.context.occupancy.charge(pod.shape, row, times)
+        for plugin in self._counters:
+            plugin.count(pod, row, times)
+
+    @contextmanager
+    def supposing(self, pods: Iterable[Pod], row: int, times: int) -> Iterator[None]:
+        pods = list(pods)
+        for pod in pods:
+            self.suppose(pod, row, times)
+        try:
+            yield
+        finally:
+            for pod in pods:
+                self.suppose(pod, row, -times)
+
+    def feasible(self) -> Mask:
+        """The nodes that pass every filter. Do not change the result."""
+        if self._fits is None:
+            self._fits = self._fixed & self._passing(self._changeable, ALL)
+        else:
+            for row in self._stale:
+                self._fits[row] = self._fixed[row] and not _rejects(self._changeable, row)
+        self._stale.clear()
+        return self._fits & self._passing(self._global, ALL) if self._global else self._fits
+
+    def fits(self, row: int, nominees: list[Pod]) -> bool:
+        """Whether one node passes, both with the pods that were promised a place on it and without them."""
+        return not self.rejections(row, nominees)
+
+    def rejections(self, row: int, nominees: list[Pod]) -> list[Rejection]:
+        """What the first failing filter says of one node."""
+        if nominees:
+            with self.supposing(nominees, row, 1):
+                if found := self.rejections(row, []):
+                    return found
+        for plugin in self.filters:
+            if found := [each for each in plugin.filter(row) if each.nodes]:
+                return found[:1] if plugin.first_reason_only else found
+        return []
+
+    def verdicts(self) -> list[Rejection]:
+        """Each node's reasons as Kubernetes gives them: those of its first failing filter only."""
+        found, undecided = [], self.table.mask(True)
+        if self._narrowed is not None:
+            found.append(Rejection(NOT_NAMED, ~self._narrowed))
+            undecided &= self._narrowed
+        for plugin in self.filters:
+            before = undecided.copy()
+            for each in plugin.filter(ALL):
+                found.append(each._replace(nodes=each.nodes & (undecided if plugin.first_reason_only else before)))
+                undecided &= ~each.nodes
+        return [each for each in found if each.nodes.any()]
+
+    def every_rejection(self) -> list[Rejection]:
+        """All that is wrong with every node, whichever filter comes first."""
+        return [each for plugin in self.filters for each in plugin.filter(ALL) if each.nodes.any()]
+
+    def scores(self, rows: Ints) -> Ints:
+        total = np.zeros(len(rows), np.int64)
+        for plugin, weight in self._scores:
+            if (scores := plugin.score(rows)) is not None:
+                total += scores if weight == 1 else scores * weight
+        return total
+
+    def reserve(self, row: int) -> None:
+        for plugin in self.filters:
+            plugin.reserve(row)
+
+    def _passing(self, plugins: list[Plugin], rows: Rows) -> Mask:
+        failing = self.table.mask(False)
+        for plugin in plugins:
+            for each in plugin.filter(rows):
+                failing |= each.nodes
+        return ~failing
+
+
+def _rejects(plugins: list[Plugin], row: int) -> bool:
+    return any(each.nodes for plugin in plugins for each in plugin.filter(row))
+
+
+def _having(plugins: list[Plugin], method: str) -> list[Plugin]:
+    return [plugin for plugin in plugins if getattr(type(plugin), method) is not getattr(Plugin, method)]

@@ -1,0 +1,49 @@
+"""The scheduler's words for a pod that it cannot place."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from podpath.engine.scheduler.nodes import Mask
+from podpath.engine.scheduler.plugin import Context, Rejection
+
+NO_NODES = "no nodes available to schedule pods"
+GATED = "Scheduling is blocked due to non-empty scheduling gates"
+NOT_HELPFUL = "Preemption is not helpful for scheduling"
+NO_VICTIMS = "No preemption victims found for incoming pod"
+NEVER_PREEMPTS = "not eligible due to preemptionPolicy=Never."
+AWAITS_VICTIMS = "not eligible due to a terminating pod on the nominated node."
+
+
+def nodes_by_message(rejections: Iterable[Rejection]) -> Counter[str]:
+    masks: dict[str, Mask] = {}
+    for each in rejections:
+        masks[each.reason.message] = masks.get(each.reason.message, False) | each.nodes
+    return Counter({message: int(mask.sum()) for message, mask in masks.items()})
+
+
+def unavailable(total: int, counts: Counter[str]) -> str:
+    reasons = sorted(f"{count} {message}" for message, count in counts.items() if count)
+    return f"0/{total} nodes are available: {', '.join(reasons)}."
+
+
+def after_filters(context: Context, counts: Counter[str], preemption: str | None) -> str:
+    """`preemption` is what preemption said; None if it is switched off or has found a place."""
+    remarks = ["no new claims to deallocate"] if _has_claims_plugin(context) else []
+    remarks += [f"preemption: {preemption}"] if preemption else []
+    return f"{unavailable(context.table.size, counts)} {', '.join(remarks)}".rstrip()
+
+
+def before_filters(context: Context, text: str) -> str:
+    """For a pod that a plugin turned down outright. The claims plugin then misses its own state and says so."""
+    total = context.table.size
+    head = f"0/{total} nodes are available: {text}."
+    if _has_claims_plugin(context):
+        return f"{head} not found"
+    if "DefaultPreemption" not in context.profile.post_filters:
+        return head
+    never = context.shape.spec.get("preemptionPolicy") == "Never"
+    return f"{head} preemption: {NEVER_PREEMPTS if never else unavailable(total, Counter({NOT_HELPFUL: total}))}"
+
+
+def _has_claims_plugin(context: Context) -> bool:
+    return context.store.settings.version.has_dynamic_resources and "DynamicResources" in context.profile.post_filters

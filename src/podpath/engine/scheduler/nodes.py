@@ -1,0 +1,178 @@
+"""What is fixed about the nodes, as columns. A table is rebuilt when a Node changes and shared by forks until then."""
+
+import zlib
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from podpath.kube.objects import Obj, annotations_of, dig, labels_of
+from podpath.kube.quantity import amount_of
+from podpath.kube.selectors import NodeTerm, Requirement, labels_selector, node_terms
+from podpath.kube.taints import BLOCKING_EFFECTS, Taint, taints, untolerated
+
+Mask = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+
+HOSTNAME = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
+REGION = "topology.kubernetes.io/region"
+IDEAL = "podpath/ideal"
+"""The annotation of a made-up node that has as much of every resource as is asked of it."""
+LARGEST = 2**55
+"""Amounts are capped here, so that a score (a hundred times an amount) fits 64 bits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    obj: Obj
+
+    @cached_property
+    def name(self) -> str:
+        return str(self.obj["metadata"]["name"])
+
+    @cached_property
+    def labels(self) -> Mapping[str, str]:
+        return labels_of(self.obj)
+
+    @cached_property
+    def taints(self) -> tuple[Taint, ...]:
+        return taints(dig(self.obj, "spec", "taints"))
+
+    @cached_property
+    def ideal(self) -> bool:
+        return IDEAL in annotations_of(self.obj)
+
+    @cached_property
+    def allocatable(self) -> Mapping[str, int]:
+        written = dig(self.obj, "status", "allocatable") or dig(self.obj, "status", "capacity") or {}
+        return {name: min(amount_of(name, amount), LARGEST // 2) for name, amount in written.items()}
+
+
+class Column(NamedTuple):
+    """One interned value for each node. A node without a value has the code -1."""
+
+    codes: Ints
+    values: dict[str, int]
+
+
+class NodeTable:
+    def __init__(self, objects: Iterable[Obj], previous: "NodeTable | None" = None) -> None:
+        known = {id(node.obj): node for node in previous.nodes} if previous else {}
+        self.nodes = [known.get(id(obj)) or Node(obj) for obj in objects]
+        self.names = [node.name for node in self.nodes]
+        self.rows = {name: row for row, name in enumerate(self.names)}
+        self.size = len(self.nodes)
+        self._labels: dict[str, Column] = {}
+        self._allocatable: dict[str, Ints] = {}
+
+    def mask(self, value: bool) -> Mask:
+        return np.full(self.size, value)
+
+    def zeros(self) -> Ints:
+        return np.zeros(self.size, np.int64)
+
+    def where(self, test: Callable[[Node], object]) -> Mask:
+        return np.array([bool(test(node)) for node in self.nodes], np.bool_)
+
+    def named(self, names: Iterable[str]) -> Mask:
+        mask = self.mask(False)
+        mask[[self.rows[name] for name in names if name in self.rows]] = True
+        return mask
+
+    def allocatable(self, resource: str) -> Ints:
+        if resource not in self._allocatable:
+            amounts = [LARGEST // 2 if node.ideal else node.allocatable.get(resource, 0) for node in self.nodes]
+            self._allocatable[resource] = np.array(amounts, np.int64)
+        return self._allocatable[resource]
+
+    def label(self, key: str) -> Column:
+        if key not in self._labels:
+            values: dict[str, int] = {}
+            found = (node.labels.get(key) for node in self.nodes)
+            codes = [-1 if value is None else values.setdefault(value, len(values)) for value in found]
+            self._labels[key] = Column(np.array(codes, np.int64), values)
+        return self._labels[key]
+
+    def meeting(self, requirements: Iterable[Requirement]) -> Mask:
+        mask = self.mask(True)
+        for requirement in requirements:
+            codes, values = self.label(requirement.key)
+            if requirement.operator == "In":
+                accepted = np.zeros(len(values) + 1, np.bool_)
+                accepted[[values[value] for value in requirement.values if value in values]] = True
+            else:
+                accepted = np.array([*map(requirement.accepts, values), requirement.accepts(None)])
+            mask &= accepted[codes]
+        return mask
+
+    def matching(self, terms: Iterable[NodeTerm] | None) -> Mask:
+        """The nodes that match any of the terms; all of them for None."""
+        mask = self.mask(terms is None)
+        for term in terms or ():
+            if term.labels or term.fields:
+                matches = self.meeting(term.labels)
+                for field in term.fields:
+                    matches &= self.named(field.values) == (field.operator == "In")
+                mask |= matches
+        return mask
+
+    def selected_by(self, spec: Obj) -> Mask:
+        """The nodes that a pod's node selector and required node affinity both allow."""
+        mask = self.meeting(labels_selector(spec.get("nodeSelector")).requirements)
+        terms = required_node_terms(spec)
+        return mask if terms is None else mask & self.matching(terms)
+
+    def untolerated(self, tolerations: Collection[Obj], effects: Collection[str] = BLOCKING_EFFECTS) -> Ints:
+        """How many of each node's taints are not tolerated."""
+        codes, groups = self.taint_groups
+        counts = np.array([len(untolerated(group, tolerations, effects)) for group in groups], np.int64)
+        return counts[codes]
+
+    @cached_property
+    def taint_groups(self) -> tuple[Ints, list[tuple[Taint, ...]]]:
+        groups: dict[tuple[Taint, ...], int] = {}
+        codes = [groups.setdefault(node.taints, len(groups)) for node in self.nodes]
+        return np.array(codes, np.int64), list(groups)
+
+    @cached_property
+    def cordoned(self) -> Mask:
+        return self.where(lambda node: dig(node.obj, "spec", "unschedulable"))
+
+    @cached_property
+    def images(self) -> dict[str, dict[int, int]]:
+        """For each image name, its size on each row that has it."""
+        found: dict[str, dict[int, int]] = {}
+        for row, node in enumerate(self.nodes):
+            for image in dig(node.obj, "status", "images") or ():
+                for name in image.get("names") or ():
+                    found.setdefault(name, {})[row] = image.get("sizeBytes") or 0
+        return found
+
+    @cached_property
+    def name_hashes(self) -> NDArray[np.uint64]:
+        return np.array([zlib.crc32(name.encode()) for name in self.names], np.uint64)
+
+
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+
+
+def required_node_terms(spec: Obj) -> tuple[NodeTerm, ...] | None:
+    return node_terms(dig(spec, "affinity", "nodeAffinity", REQUIRED))
+
+
+class DomainCounts:
+    """A number for each value of a topology label. Nodes without the label always read 0."""
+
+    def __init__(self, table: NodeTable, key: str) -> None:
+        self.codes, values = table.label(key)
+        self.counts: Ints = np.zeros(len(values) + 1, np.int64)
+
+    def add(self, row: int, amount: int) -> None:
+        code = self.codes[row]
+        if code >= 0:
+            self.counts[code] += amount

@@ -1,0 +1,84 @@
+"""What a scheduler plugin is: one rule, set up for one pod, that judges all nodes at once."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+from podpath.engine.pod import Pod, Shape
+from podpath.engine.reason import Reason
+from podpath.engine.scheduler.nodes import Ints, Mask, NodeTable
+from podpath.engine.scheduler.occupancy import Occupancy
+from podpath.engine.scheduler.profile import Profile
+from podpath.engine.store import Store
+
+Rows = slice | int
+"""Every node (`ALL`), or one. Indexing a column with either lets one expression serve both."""
+ALL = slice(None)
+MAX_SCORE = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    store: Store
+    occupancy: Occupancy
+    profile: Profile
+    pod: Pod
+
+    @property
+    def shape(self) -> Shape:
+        return self.pod.shape
+
+    @property
+    def table(self) -> NodeTable:
+        return self.occupancy.table
+
+
+class Rejection(NamedTuple):
+    reason: Reason
+    nodes: Any
+    """A mask over the rows that were asked about: an array, or one boolean for one row."""
+    curable: Any = False
+    """Whether evicting pods might help; a boolean or a mask."""
+
+
+class Unschedulable(Exception):
+    """The pod is turned down before any node is looked at."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason.message)
+        self.reason = reason
+
+
+class Plugin:
+    name: ClassVar[str]
+    local: bool = True
+    """A node's verdict depends on no other node's pods, so only the node that changed needs another look."""
+    first_reason_only: ClassVar[bool] = False
+    """Kubernetes reports just the first of this plugin's rejections for a node."""
+    narrowed: Mask | None = None
+    """If set, the only nodes that the scheduler looks at."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @classmethod
+    def for_pod(cls, context: Context) -> Self | None:
+        """None if the plugin has nothing to say about this pod. May raise `Unschedulable`."""
+        return cls(context)
+
+    def filter(self, rows: Rows) -> list[Rejection]:
+        return []
+
+    def score(self, rows: Ints) -> Ints | None:
+        """From 0 to 100 for each of these feasible rows, or None if all are alike."""
+        return None
+
+    def count(self, pod: Pod, row: int, times: int) -> None:
+        """A pod came to a node (1) or left it (-1), for good or in a trial."""
+
+    def reserve(self, row: int) -> None:
+        """The pod goes to this node: take what it was promised there."""
+
+
+def scaled_to_best(raw: Ints) -> Ints:
+    best = int(raw.max())
+    return raw * MAX_SCORE // best if best else raw

@@ -1,0 +1,73 @@
+"""A CSI driver can attach only so many volumes to a node."""
+
+from collections import Counter
+from typing import Self
+
+import numpy as np
+
+from podpath.engine.pod import Pod
+from podpath.engine.reason import Reason
+from podpath.engine.scheduler.nodes import LARGEST, Ints
+from podpath.engine.scheduler.occupancy import CLAIMS, occupies
+from podpath.engine.scheduler.plugin import Context, Plugin, Rejection, Rows
+from podpath.engine.store import Store
+from podpath.engine.volumes.claims import claims_of, class_of, csi_volume, driver_of_class
+from podpath.kube.objects import dig
+
+MESSAGE = "node(s) exceed max volume count"
+
+
+class NodeVolumeLimits(Plugin):
+    """Each driver is a rejection of its own, with the facts `driver`, `wanted` and `limits` (by row)."""
+
+    name = "NodeVolumeLimits"
+    first_reason_only = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._wanted = _volumes(context.store, context.pod)
+        self._limits: dict[str, Ints] = {driver: context.table.zeros() + LARGEST for driver, _ in sorted(self._wanted)}
+        for key, csi_node in context.store.all("CSINode").items():
+            for driver in dig(csi_node, "spec", "drivers") or ():
+                limit = dig(driver, "allocatable", "count")
+                if limit is not None and driver.get("name") in self._limits and key.name in context.table.rows:
+                    self._limits[driver["name"]][context.table.rows[key.name]] = limit
+        self._on_node: dict[int, Counter[tuple[str, str]]] = {}
+
+    @classmethod
+    def for_pod(cls, context: Context) -> Self | None:
+        return cls(context) if context.shape.claim_volumes and context.store.all("CSINode") else None
+
+    def count(self, pod: Pod, row: int, times: int) -> None:
+        self._in_use(row).update(dict.fromkeys(_volumes(self.context.store, pod), times))
+
+    def filter(self, rows: Rows) -> list[Rejection]:
+        rejections = []
+        for driver, limits in self._limits.items():
+            wanted = {volume for volume in self._wanted if volume[0] == driver}
+            over = self.context.occupancy.used(CLAIMS) + len(wanted) > limits
+            for row in np.flatnonzero(over).tolist() if isinstance(rows, slice) else [rows]:
+                present = {volume for volume in +self._in_use(row) if volume[0] == driver}
+                over[row] = not wanted <= present and len(wanted | present) > limits[row]
+            facts = {"driver": driver, "wanted": len(wanted), "limits": limits}
+            rejections.append(Rejection(Reason("volume-limit", MESSAGE, ("spec", "volumes"), facts=facts), over[rows], True))
+        return rejections
+
+    def _in_use(self, row: int) -> Counter[tuple[str, str]]:
+        if row not in self._on_node:
+            store = self.context.store
+            pods = filter(occupies, store.pods_by_node[self.context.table.names[row]].values())
+            self._on_node[row] = Counter(volume for pod in pods for volume in _volumes(store, pod))
+        return self._on_node[row]
+
+
+def _volumes(store: Store, pod: Pod) -> set[tuple[str, str]]:
+    """The driver and identity of each of a pod's CSI volumes, those that are yet to be made included."""
+    volumes = set()
+    for use in claims_of(store, pod):
+        if use.bound_to is not None:
+            if found := csi_volume(use.bound_to):
+                volumes.add(found)
+        elif use.claim is not None and (storage_class := class_of(store, use.claim)):
+            volumes.add((driver_of_class(storage_class), f"{use.key.namespace}/{use.key.name}"))
+    return volumes

@@ -1,0 +1,174 @@
+"""Topology spread constraints: hard ones filter, soft ones score, and a pod with none gets the scheduler's defaults."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from podpath.engine.pod import Pod, Shape
+from podpath.engine.reason import Reason
+from podpath.engine.scheduler.nodes import HOSTNAME, ZONE, DomainCounts, Ints, Mask
+from podpath.engine.scheduler.plugin import MAX_SCORE, Context, Plugin, Rejection, Rows
+from podpath.kube.objects import FieldPath, Obj, dig
+from podpath.kube.selectors import Selector, label_selector, labels_selector
+
+SKEWED = "node(s) didn't match pod topology spread constraints"
+UNLABELLED = f"{SKEWED} (missing required label)"
+
+_SYSTEM_DEFAULTS = [
+    {"topologyKey": HOSTNAME, "maxSkew": 3, "whenUnsatisfiable": "ScheduleAnyway"},
+    {"topologyKey": ZONE, "maxSkew": 5, "whenUnsatisfiable": "ScheduleAnyway"},
+]
+
+
+class Constraint:
+    """One constraint with its count of matching pods in each domain."""
+
+    def __init__(self, context: Context, written: Obj, path: FieldPath, selector: Selector, labelled: Mask) -> None:
+        table, shape = context.table, context.shape
+        self.key: str = written.get("topologyKey") or ""
+        self.max_skew: int = written.get("maxSkew") or 1
+        self.min_domains: int = written.get("minDomains") or 1
+        self.selector = selector
+        self.namespace = shape.namespace
+        self.counts_itself = int(selector.matches(shape.labels))
+        self.counted = labelled
+        """The nodes whose pods count."""
+        if written.get("nodeAffinityPolicy") != "Ignore":
+            self.counted = self.counted & table.selected_by(shape.spec)
+        if written.get("nodeTaintsPolicy") == "Honor":
+            self.counted = self.counted & (table.untolerated(shape.tolerations) == 0)
+        self.domains = DomainCounts(table, self.key)
+        self.on_node = table.zeros()
+        self.skewed = Reason("spread-skew", SKEWED, path, facts={"constraint": self})
+        self.unlabelled = Reason("spread-label", UNLABELLED, (*path, "topologyKey"), facts={"constraint": self})
+        self._eligible: Ints | None = None
+        self._selects: dict[Shape, bool] = {}
+        if selector.requirements:
+            for pod, row in context.occupancy.pods_of(filter(self.selects, context.occupancy.matching(selector))):
+                self.count(pod, row, 1)
+
+    def selects(self, shape: Shape) -> bool:
+        if shape not in self._selects:
+            matches = bool(self.selector.requirements) and self.selector.matches(shape.labels)
+            self._selects[shape] = matches and shape.namespace == self.namespace
+        return self._selects[shape]
+
+    def count(self, pod: Pod, row: int, times: int) -> None:
+        if not pod.terminating and self.selects(pod.shape):
+            self.on_node[row] += times
+            if self.counted[row]:
+                self.domains.add(row, times)
+
+    @property
+    def eligible(self) -> Ints:
+        """The codes of the domains that have a counted node."""
+        if self._eligible is None:
+            self._eligible = np.flatnonzero(np.bincount(self.domains.codes[self.counted]))
+        return self._eligible
+
+    def most_allowed(self) -> int:
+        """How many matching pods a domain may hold and still take this one."""
+        fewest = int(self.domains.counts[self.eligible].min()) if len(self.eligible) >= self.min_domains else 0
+        return fewest + self.max_skew - self.counts_itself
+
+
+class PodTopologySpread(Plugin):
+    """Each hard constraint gives two rejections, with the fact `constraint`."""
+
+    name = "PodTopologySpread"
+    first_reason_only = True
+
+    def __init__(self, context: Context, written: list[Obj], default_selector: Selector | None) -> None:
+        super().__init__(context)
+        self._hard = self._constraints(written, "DoNotSchedule", default_selector)[0]
+        self._soft, self._scorable = self._constraints(written, "ScheduleAnyway", default_selector)
+        self._all_scorable = bool(self._scorable.all())
+        self.local = not self._hard
+
+    @classmethod
+    def for_pod(cls, context: Context) -> Self | None:
+        if own := context.shape.spec.get("topologySpreadConstraints"):
+            return cls(context, own, None)
+        listed = context.profile.argument(cls.name, "defaultingType") == "List"
+        defaults = context.profile.argument(cls.name, "defaultConstraints") if listed else _SYSTEM_DEFAULTS
+        selector = _default_selector(context)
+        return cls(context, defaults, selector) if defaults and selector.requirements else None
+
+    def count(self, pod: Pod, row: int, times: int) -> None:
+        for constraint in self._hard + self._soft:
+            constraint.count(pod, row, times)
+
+    def filter(self, rows: Rows) -> list[Rejection]:
+        rejections = []
+        for constraint in self._hard:
+            codes = constraint.domains.codes[rows]
+            too_many = constraint.domains.counts > constraint.most_allowed()
+            rejections += [Rejection(constraint.unlabelled, codes < 0), Rejection(constraint.skewed, too_many[codes], True)]
+        return rejections
+
+    def score(self, rows: Ints) -> Ints | None:
+        if not self._soft:
+            return None
+        if self._all_scorable:
+            return self._score(rows)
+        scores, scorable = np.zeros(len(rows), np.int64), self._scorable[rows]
+        if scorable.any():
+            scores[scorable] = self._score(rows[scorable])
+        return scores
+
+    def _score(self, rows: Ints) -> Ints:
+        crowding: Any = 0.0
+        for constraint in self._soft:
+            codes = constraint.domains.codes[rows]
+            if constraint.key == HOSTNAME:
+                cost = (constraint.on_node[rows] * math.log(len(rows) + 2) + (constraint.max_skew - 1)) * (codes >= 0)
+            else:
+                domains = np.count_nonzero(np.bincount(codes + 1))
+                by_domain = constraint.domains.counts * math.log(domains + 2) + (constraint.max_skew - 1)
+                by_domain[-1] = 0
+                cost = by_domain[codes]
+            crowding = crowding + cost
+        raw = np.asarray(crowding + 0.5, np.int64)
+        low, high = int(raw.min()), int(raw.max())
+        return MAX_SCORE * (high + low - raw) // high if high else raw + MAX_SCORE
+
+    def _constraints(self, written: list[Obj], action: str, default: Selector | None) -> tuple[list[Constraint], Mask]:
+        """The constraints with this action, and the nodes that have the labels that they all need."""
+        context = self.context
+        chosen = [(index, each) for index, each in enumerate(written) if each.get("whenUnsatisfiable") == action]
+        labelled = context.table.mask(True)
+        if written is not _SYSTEM_DEFAULTS:
+            for _, each in chosen:
+                labelled &= context.table.label(each.get("topologyKey") or "").codes >= 0
+        return [
+            Constraint(
+                context,
+                each,
+                ("spec", "topologySpreadConstraints", index),
+                spread_selector(context.shape, each) if default is None else default,
+                labelled,
+            )
+            for index, each in chosen
+        ], labelled
+
+
+def spread_selector(shape: Shape, written: Obj) -> Selector:
+    selector = label_selector(written.get("labelSelector"))
+    own = {key: shape.labels[key] for key in written.get("matchLabelKeys") or () if key in shape.labels}
+    return selector._replace(requirements=selector.requirements + labels_selector(own).requirements)
+
+
+def _default_selector(context: Context) -> Selector:
+    """Pods are spread by default among those of the same controller and the same Services."""
+    shape, owner = context.shape, context.pod.owner
+    shared: dict[str, str] = {}
+    for service in context.store.all("Service", shape.namespace).values():
+        wanted = dig(service, "spec", "selector") or {}
+        if wanted.items() <= shape.labels.items():
+            shared |= wanted
+    written = dig(context.store.get(owner), "spec", "selector") if owner else None
+    if owner and written and owner.kind == "ReplicationController":
+        shared |= written
+    of_controller = label_selector(written if owner and owner.kind in ("ReplicaSet", "StatefulSet") else None)
+    return Selector(labels_selector(shared).requirements + of_controller.requirements)

@@ -1,0 +1,123 @@
+"""A pod goes only where its claims' volumes are, or can be found or made."""
+
+from typing import NamedTuple, Self
+
+from podpath.engine.reason import Reason
+from podpath.engine.scheduler.nodes import Mask, NodeTable
+from podpath.engine.scheduler.plugin import Context, Plugin, Rejection, Rows, Unschedulable
+from podpath.engine.volumes import binder, claims
+from podpath.engine.volumes.claims import ClaimUse
+from podpath.kube.objects import Key, Obj, annotations_of, controller_of, dig, key_of, with_value
+from podpath.kube.quantity import parse_quantity
+from podpath.kube.selectors import label_selector
+
+ELSEWHERE = "node(s) didn't match PersistentVolume's node affinity"
+NO_VOLUME = "node(s) didn't find available persistent volumes to bind"
+NO_SPACE = "node(s) did not have enough free storage"
+UNBOUND = "pod has unbound immediate PersistentVolumeClaims"
+
+
+class _Plan(NamedTuple):
+    """For a claim that waits for its first consumer: the existing volume that it would take on each node."""
+
+    claim: Obj
+    volumes: list[tuple[Obj, Mask]]
+
+
+class VolumeBinding(Plugin):
+    """Each claim gives rejections of its own, with the claim (and its volume, if bound) as objects."""
+
+    name = "VolumeBinding"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        store = context.store
+        uses = claims.claims_of(store, context.pod)
+        usable = {use.key: (use, self._usable(use)) for use in uses}.values()
+        unbound = [(use, claim) for use, claim in usable if not claims.is_bound(claim)]
+        for use, claim in unbound:
+            if not claims.waits_for_consumer(store, claim):
+                raise Unschedulable(Reason("claim-unbound", UNBOUND, use.path, (use.key,)))
+        self._rejected: list[tuple[Reason, Mask]] = []
+        self._plans: list[_Plan] = []
+        for use, _ in usable:
+            if use.bound_to is not None and (terms := claims.volume_terms(use.bound_to)) is not None:
+                reason = Reason("volume-node-affinity", ELSEWHERE, use.path, (use.key, key_of(use.bound_to)))
+                self._rejected.append((reason, ~context.table.matching(terms)))
+        taken: dict[Key, Mask] = {}
+        failed = context.table.mask(False)
+        for use, claim in sorted(unbound, key=lambda pair: claims.requested_size(pair[1])):
+            self._plan(use, claim, taken, failed)
+
+    @classmethod
+    def for_pod(cls, context: Context) -> Self | None:
+        return cls(context) if context.shape.claim_volumes else None
+
+    def filter(self, rows: Rows) -> list[Rejection]:
+        return [Rejection(reason, nodes[rows]) for reason, nodes in self._rejected]
+
+    def reserve(self, row: int) -> None:
+        store = self.context.store
+        for plan in self._plans:
+            if volume := next((volume for volume, nodes in plan.volumes if nodes[row]), None):
+                binder.bind(store, plan.claim, volume)
+            else:
+                path = ("metadata", "annotations", claims.SELECTED_NODE)
+                store.put(with_value(plan.claim, path, self.context.table.names[row]))
+
+    def _usable(self, use: ClaimUse) -> Obj:
+        pod, name = self.context.pod.key, use.key.name
+        if use.claim is None:
+            raise Unschedulable(claims.missing_claim(use))
+        if dig(use.claim, "status", "phase") == "Lost":
+            code = "claim-lost"
+            message = f'persistentvolumeclaim "{name}" bound to non-existent persistentvolume "{use.volume_key.name}"'
+        elif dig(use.claim, "metadata", "deletionTimestamp"):
+            code, message = "claim-deleting", f'persistentvolumeclaim "{name}" is being deleted'
+        elif "ephemeral" in use.volume and controller_of(use.claim) != pod:
+            code = "claim-not-owned"
+            message = f"PVC {pod.namespace}/{name} was not created for pod {pod.namespace}/{pod.name} (pod is not owner)"
+        else:
+            return use.claim
+        raise Unschedulable(Reason(code, message, use.path, (use.key,)))
+
+    def _plan(self, use: ClaimUse, claim: Obj, taken: dict[Key, Mask], failed: Mask) -> None:
+        """Finds the claim a volume on each node. `failed` has the nodes where an earlier claim already has none."""
+        store, table = self.context.store, self.context.table
+        plan, unserved = _Plan(claim, []), table.mask(True)
+        selected = annotations_of(claim).get(claims.SELECTED_NODE)
+        for volume in () if selected else binder.candidates(store, claim):
+            nodes = table.matching(claims.volume_terms(volume)) & unserved & ~taken.get(key_of(volume), table.mask(False))
+            if nodes.any():
+                plan.volumes.append((volume, nodes))
+                taken[key_of(volume)] = taken.get(key_of(volume), False) | nodes
+                unserved &= ~nodes
+                if not unserved.any():
+                    break
+        self._plans.append(plan)
+        storage_class = claims.class_of(store, claim) or {}
+        possible = table.matching(claims.allowed_topologies(storage_class)) & claims.can_provision(store, claim)
+        if selected:
+            possible &= table.named([selected])
+        no_volume = unserved & ~possible & ~failed
+        no_space = unserved & possible & ~failed & ~self._has_space(claim, storage_class, table)
+        failed |= no_volume | no_space
+        self._rejected.append((Reason("volume-unavailable", NO_VOLUME, use.path, (use.key,)), no_volume))
+        self._rejected.append((Reason("volume-capacity", NO_SPACE, use.path, (use.key,)), no_space))
+
+    def _has_space(self, claim: Obj, storage_class: Obj, table: NodeTable) -> Mask:
+        store = self.context.store
+        driver = store.get(Key("CSIDriver", "", storage_class.get("provisioner", "")))
+        reports = store.all("CSIStorageCapacity")
+        unknown = not reports and store.is_unknown(Key("CSIStorageCapacity", "", ""))
+        if unknown or not dig(driver, "spec", "storageCapacity"):
+            return table.mask(True)
+        enough = table.mask(False)
+        for report in reports.values():
+            largest = report.get("maximumVolumeSize") or report.get("capacity")
+            topology = label_selector(report.get("nodeTopology"))
+            if report.get("storageClassName") != claims.class_name(claim) or largest is None or topology.never:
+                continue
+            if parse_quantity(largest) >= claims.requested_size(claim):
+                enough |= table.meeting(topology.requirements)
+        return enough

@@ -1,0 +1,213 @@
+"""The scheduling cycle: take the next pod, filter, score, and bind it, preempt for it, or say why not."""
+
+import copy
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from podpath.engine.index import Index
+from podpath.engine.pod import Blocker, Pod, Shape, changed
+from podpath.engine.reason import Reason
+from podpath.engine.removal import remove_pod
+from podpath.engine.scheduler import messages
+from podpath.engine.scheduler.attempt import Attempt
+from podpath.engine.scheduler.chooser import Chooser
+from podpath.engine.scheduler.nodes import Ints, NodeTable
+from podpath.engine.scheduler.occupancy import Occupancy, occupies
+from podpath.engine.scheduler.plugin import Context, Unschedulable
+from podpath.engine.scheduler.preemption import Candidate, preempt
+from podpath.engine.scheduler.profile import DEFAULT_PROFILE, profile_for
+from podpath.engine.scheduler.waiting import Queue
+from podpath.engine.store import Change, Store, Table
+from podpath.kube.objects import Key
+
+_GATED = Blocker("SchedulingGated", Reason("gated", messages.GATED, ("spec", "schedulingGates")))
+_NEVER_TRIED = Blocker(None, Reason("no-scheduler", "", ("spec", "schedulerName")))
+_NO_NODES = Blocker("Unschedulable", Reason("no-nodes", messages.NO_NODES))
+_STORAGE_KINDS = frozenset({"PersistentVolume", "StorageClass", "CSINode", "CSIDriver", "CSIStorageCapacity"})
+_MAX_FUTILE_PREEMPTIONS = 10
+"""A preemption that does not help repeats for ever if the victim is replaced. We stop after this many."""
+
+
+class Eviction(NamedTuple):
+    victim: Pod
+    by: Pod
+
+
+PREEMPTED: Table[int, Eviction] = Table("the scheduler's victims, by their time of creation")
+_PREEMPTIONS: Table[int, int] = Table("how often each pod has preempted")
+
+
+class Scheduler:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.chooser = Chooser(store.settings.seed)
+        self.occupancy = Occupancy()
+        self.queue = Queue()
+        self._nominated: Index[str, Key, Pod] = Index()
+        self._attempt: Attempt | None = None
+        self._last_failure: tuple[Shape, Blocker] | None = None
+        """Spares a pod's replicas the same work, until anything changes."""
+
+    def fork(self, store: Store) -> "Scheduler":
+        other = copy.copy(self)
+        other.store, other.occupancy, other.queue = store, self.occupancy.fork(), self.queue.fork()
+        other._nominated, other._attempt = self._nominated.fork(), None
+        return other
+
+    def retry_all(self) -> None:
+        self._attempt = self._last_failure = None
+        self.queue.wake()
+
+    def object_changed(self, change: Change) -> None:
+        self._attempt = self._last_failure = None
+        if change.key.kind in ("Node", "Namespace"):
+            self.queue.wake()
+        elif change.key.kind == "PersistentVolumeClaim":
+            self.queue.wake_pods(self.store.pods_by_claim[change.key].values())
+        elif change.key.kind in _STORAGE_KINDS:
+            self.queue.wake(lambda shape: shape.claim_volumes)
+
+    def pod_changed(self, old: Pod | None, new: Pod | None) -> None:
+        if (old and old.nominated) or (new and new.nominated):
+            self._follow_nomination(old, new)
+        if (old and old.node) or (new and new.node):
+            self._follow_placement(old if occupies(old) else None, new if occupies(new) else None)
+        elif new and (old is None or old.shape is not new.shape):
+            self.queue.add(new)
+
+    def nodes(self) -> NodeTable:
+        self.occupancy.follow_nodes(self.store)
+        return self.occupancy.table
+
+    def context(self, pod: Pod) -> Context:
+        self.nodes()
+        return Context(self.store, self.occupancy, profile_for(self.store, pod.shape.spec) or DEFAULT_PROFILE, pod)
+
+    def can_place(self, pod: Pod) -> bool:
+        """Whether some node would take the pod as things stand."""
+        try:
+            return bool(Attempt(self.context(pod)).feasible().any())
+        except Unschedulable:
+            return False
+
+    def schedule(self, pod: Pod, add_node: Callable[[Pod], bool]) -> None:
+        """One cycle. The store's changes must have been passed on before it. `add_node` is asked if no node fits."""
+        if self._last_failure and self._last_failure[0] is pod.shape and not pod.nominated:
+            self._park(pod, self._last_failure[1])
+            return
+        attempt = self._attempt_for(pod)
+        if isinstance(attempt, Blocker):
+            self._park(pod, attempt)
+        elif (row := self._find_node(attempt, pod)) is None:
+            if add_node(pod):
+                self.queue.add(pod)
+            else:
+                self._fail(attempt, pod)
+        else:
+            attempt.reserve(row)
+            node = attempt.table.names[row]
+            self.store.put_pod(changed(pod, node=node, started=self.store.tick(), nominated=None, blocker=None))
+
+    def _attempt_for(self, pod: Pod) -> Attempt | Blocker:
+        if self._attempt and self._attempt.context.shape is pod.shape and not pod.shape.claim_volumes:
+            return self._attempt
+        if pod.shape.spec.get("schedulingGates"):
+            return _GATED
+        if profile_for(self.store, pod.shape.spec) is None:
+            return _NEVER_TRIED
+        context = self.context(pod)
+        if not context.table.size:
+            return _NO_NODES
+        try:
+            self._attempt = Attempt(context)
+        except Unschedulable as refusal:
+            text = messages.before_filters(context, refusal.reason.message)
+            return Blocker("Unschedulable", Reason("rejected-outright", text, facts={"reason": refusal.reason}))
+        return self._attempt
+
+    def _find_node(self, attempt: Attempt, pod: Pod) -> int | None:
+        table = attempt.table
+        promised = table.rows.get(pod.nominated or "")
+        if promised is not None and attempt.fits(promised, self._nominees(pod, promised)):
+            return promised
+        rows: Ints = attempt.feasible().nonzero()[0]
+        if self._nominated.groups() and len(rows):
+            contested = rows[table.named(self._nominated.groups())[rows]].tolist()
+            rows = np.setdiff1d(rows, [row for row in contested if not attempt.fits(row, self._nominees(pod, row))])
+        if not len(rows):
+            return None
+        context = attempt.context
+        rows = self.chooser.sample(context, pod, rows, _nodes_to_score(table.size, context.profile.percentage_to_score))
+        return self.chooser.place(context, pod, rows, attempt.scores(rows) if len(rows) > 1 else np.zeros(1, np.int64))
+
+    def _fail(self, attempt: Attempt, pod: Pod) -> None:
+        context, verdicts = attempt.context, attempt.verdicts()
+        counts: Counter[str] = messages.nodes_by_message(verdicts)
+        for row in attempt.feasible().nonzero()[0].tolist():
+            counts.update({each.reason.message for each in attempt.rejections(row, self._nominees(pod, row))})
+        outcome: Candidate | str | None = None
+        if "DefaultPreemption" in context.profile.post_filters:
+            outcome = preempt(attempt, pod, verdicts, self.chooser, lambda row: self._nominees(pod, row))
+        nominated = pod.nominated if outcome == messages.AWAITS_VICTIMS else None
+        if isinstance(outcome, Candidate):
+            nominated, outcome = self._evict_for(pod, outcome), None
+        blocker = Blocker("Unschedulable", Reason("no-node-fits", messages.after_filters(context, counts, outcome)))
+        self._park(pod, blocker, nominated)
+
+    def _evict_for(self, pod: Pod, candidate: Candidate) -> str | None:
+        store, node = self.store, self.occupancy.table.names[candidate.row]
+        times = store.read(_PREEMPTIONS).get(pod.created, 0)
+        if times >= _MAX_FUTILE_PREEMPTIONS:
+            return None
+        store.set(_PREEMPTIONS, pod.created, times + 1)
+        for victim in candidate.victims:
+            if not victim.terminating:
+                store.set(PREEMPTED, victim.created, Eviction(victim, pod))
+                remove_pod(store, changed(store.pods[victim.key], preempted=True), disrupted=True)
+        for other in list(self._nominated[node].values()):
+            if other.shape.priority < pod.shape.priority:
+                store.put_pod(changed(store.pods[other.key], nominated=None))
+        return node
+
+    def _park(self, pod: Pod, blocker: Blocker, nominated: str | None = None) -> None:
+        if not (nominated or pod.nominated or pod.shape.has_own_claims):
+            self._last_failure = (pod.shape, blocker)
+        if pod.blocker != blocker or pod.nominated != nominated:
+            self.store.put_pod(changed(pod, blocker=blocker, nominated=nominated))
+        self.queue.park(pod)
+
+    def _nominees(self, pod: Pod, row: int) -> list[Pod]:
+        """The pods whose promised place on a node this pod must respect."""
+        others = self._nominated[self.occupancy.table.names[row]].values()
+        return [other for other in others if other.shape.priority >= pod.shape.priority and other.key != pod.key]
+
+    def _follow_nomination(self, old: Pod | None, new: Pod | None) -> None:
+        self._last_failure = None
+        if old and old.nominated:
+            self._nominated.discard(old.nominated, old.key)
+            if not (new and old.nominated in (new.nominated, new.node)):
+                self.queue.wake(lambda shape: shape is not old.shape)
+        if new and new.nominated:
+            self._nominated.put(new.nominated, new.key, new)
+        for pod in (old, new):
+            if self._attempt and pod and pod.nominated in self._attempt.table.rows:
+                self._attempt.forget_trial(self._attempt.table.rows[pod.nominated])
+
+    def _follow_placement(self, was: Pod | None, now: Pod | None) -> None:
+        self._last_failure = None
+        if self._attempt:
+            for pod, times in ((was, -1), (now, 1)):
+                if pod and pod.node in self._attempt.table.rows:
+                    self._attempt.count(pod, self._attempt.table.rows[pod.node], times)
+        self.occupancy.update(was, now)
+        if was and (not now or was.shape is not now.shape):
+            self.queue.wake()
+        elif now and (not was or was.terminating != now.terminating):
+            self.queue.wake_for_arrival(now.shape)
+
+
+def _nodes_to_score(total: int, percentage: int) -> int:
+    return max(100, total * (percentage or max(5, 50 - total // 125)) // 100)

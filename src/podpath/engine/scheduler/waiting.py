@@ -1,0 +1,71 @@
+"""The scheduling queue: pods to try, most important first, and pods that wait for the cluster to change."""
+
+import copy
+import heapq
+from collections.abc import Callable, Iterable
+
+from podpath.engine.pod import Pod, Shape
+from podpath.engine.scheduler.plugins.pod_topology_spread import spread_selector
+from podpath.engine.scheduler.terms import required_affinity
+from podpath.engine.store import Store
+from podpath.kube.objects import Key
+from podpath.kube.selectors import Selector
+
+
+class Queue:
+    def __init__(self) -> None:
+        self._heap: list[tuple[int, int, Key]] = []
+        self._active: set[Key] = set()
+        self._parked: dict[Shape, dict[Key, Pod]] = {}
+        self._awaited: dict[Shape, list[Selector]] = {}
+        """For parked shapes that the arrival of another pod could help: what that pod would match."""
+
+    def fork(self) -> "Queue":
+        other = copy.copy(self)
+        other._heap, other._active, other._awaited = self._heap.copy(), self._active.copy(), self._awaited.copy()
+        other._parked = {shape: pods.copy() for shape, pods in self._parked.items()}
+        return other
+
+    def __bool__(self) -> bool:
+        return bool(self._heap)
+
+    def add(self, pod: Pod) -> None:
+        if pod.key not in self._active:
+            self._active.add(pod.key)
+            heapq.heappush(self._heap, (-pod.shape.priority, pod.created, pod.key))
+
+    def pop(self, store: Store) -> Pod | None:
+        while self._heap:
+            key = heapq.heappop(self._heap)[2]
+            self._active.discard(key)
+            pod = store.pods.get(key)
+            if pod is not None and pod.node is None and pod.active:
+                return pod
+        return None
+
+    def park(self, pod: Pod) -> None:
+        shape = pod.shape
+        if shape not in self._parked:
+            self._parked[shape] = {}
+            selectors = [term.selector for term in required_affinity(shape)]
+            selectors += [spread_selector(shape, each) for each in shape.spec.get("topologySpreadConstraints") or ()]
+            if selectors:
+                self._awaited[shape] = selectors
+        self._parked[shape][pod.key] = pod
+
+    def wake(self, helped: Callable[[Shape], object] = lambda _: True) -> None:
+        self._wake([shape for shape in self._parked if helped(shape)])
+
+    def wake_pods(self, pods: Iterable[Pod]) -> None:
+        self._wake([pod.shape for pod in pods])
+
+    def wake_for_arrival(self, arrived: Shape) -> None:
+        if self._awaited:
+            labels = arrived.labels
+            self._wake([s for s, selectors in self._awaited.items() if any(each.matches(labels) for each in selectors)])
+
+    def _wake(self, shapes: list[Shape]) -> None:
+        for shape in shapes:
+            self._awaited.pop(shape, None)
+            for pod in self._parked.pop(shape, {}).values():
+                self.add(pod)

@@ -1,0 +1,123 @@
+"""The persistent volume controller: it pairs claims with volumes, and releases a volume when its claim goes."""
+
+from collections.abc import Iterable
+
+from podpath.engine.removal import is_deleting, remove_object
+from podpath.engine.store import Change, Store
+from podpath.engine.volumes import claims
+from podpath.engine.volumes.claims import CLAIM, VOLUME
+from podpath.kube.objects import Key, Obj, annotations_of, dig, key_of, labels_of, with_value
+from podpath.kube.selectors import label_selector
+
+PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
+
+
+def mismatch(claim: Obj, volume: Obj) -> str | None:
+    """The first property in which a volume does not suit a claim, named as the claim's spec names it."""
+    wanted, offered = claim["spec"], volume["spec"]
+    if (claims.class_name(claim) or "") != (claims.class_name(volume) or ""):
+        return "storageClassName"
+    if claims.capacity(volume) < claims.requested_size(claim):
+        return "resources"
+    if wanted.get("volumeMode", "Filesystem") != offered.get("volumeMode", "Filesystem"):
+        return "volumeMode"
+    if not set(wanted.get("accessModes") or ()) <= set(offered.get("accessModes") or ()):
+        return "accessModes"
+    if (wanted.get("volumeAttributesClassName") or "") != (offered.get("volumeAttributesClassName") or ""):
+        return "volumeAttributesClassName"
+    selector = None if wanted.get("volumeName") else wanted.get("selector")
+    return "selector" if selector and not label_selector(selector).matches(labels_of(volume)) else None
+
+
+def candidates(store: Store, claim: Obj) -> list[Obj]:
+    """The free volumes that suit a claim, smallest first."""
+    suitable = [volume for volume in _unbound_volumes(store) if not _claim_key(volume) and not mismatch(claim, volume)]
+    return sorted(suitable, key=claims.capacity)
+
+
+def bind(store: Store, claim: Obj, volume: Obj) -> None:
+    metadata = claim["metadata"]
+    reference = {"kind": CLAIM, "namespace": metadata["namespace"], "name": metadata["name"], "uid": metadata.get("uid")}
+    store.put({**with_value(volume, ("spec", "claimRef"), reference), "status": {"phase": "Bound"}})
+    store.unset(claims.UNBOUND_VOLUMES, key_of(volume))
+    mark_bound(store, with_value(claim, ("spec", "volumeName"), volume["metadata"]["name"]), volume["spec"])
+
+
+def mark_bound(store: Store, claim: Obj, offered: Obj) -> None:
+    status = {"phase": "Bound", "accessModes": offered.get("accessModes"), "capacity": offered.get("capacity")}
+    store.put({**claim, "status": status})
+    store.unset(claims.UNBOUND_CLAIMS, key_of(claim))
+
+
+def woken_by(store: Store, change: Change) -> Iterable[Key]:
+    if change.key.kind == CLAIM:
+        volume = dig(change.old, "spec", "volumeName")
+        return [Key(VOLUME, "", volume), change.key] if volume and change.new is None else [change.key]
+    if change.key.kind == VOLUME and dig(change.new, "status", "phase") == "Bound":
+        return [change.key]
+    return [*([change.key] if change.key.kind == VOLUME else []), *store.read(claims.UNBOUND_CLAIMS)]
+
+
+def reconcile(store: Store, key: Key) -> None:
+    obj = store.get(key)
+    table = claims.UNBOUND_CLAIMS if key.kind == CLAIM else claims.UNBOUND_VOLUMES
+    if obj is None:
+        store.unset(table, key)
+    elif key.kind == VOLUME:
+        _sync_volume(store, key, obj)
+    elif not claims.is_bound(obj):
+        store.set(table, key, True)
+        _sync_claim(store, obj)
+
+
+def _sync_claim(store: Store, claim: Obj) -> None:
+    if name := claim["spec"].get("volumeName"):
+        _bind_named(store, claim, Key(VOLUME, "", name))
+        return
+    reserved = [each for each in _unbound_volumes(store) if _is_reserved_for(each, claim)]
+    found = [each for each in reserved if mismatch(claim, each) in (None, "storageClassName", "selector")]
+    if not found and not claims.waits_for_consumer(store, claim):
+        # Volumes with no more access modes than were asked for go first.
+        found = sorted(candidates(store, claim), key=lambda volume: len(volume["spec"].get("accessModes") or ()))
+    if found:
+        bind(store, claim, found[0])
+    elif claims.class_name(claim) is None and (default := claims.default_class(store)):
+        store.put(with_value(claim, ("spec", "storageClassName"), default.name))
+
+
+def _bind_named(store: Store, claim: Obj, key: Key) -> None:
+    volume = store.get(key)
+    if volume is None:
+        return
+    if _is_reserved_for(volume, claim) or not (_claim_key(volume) or is_deleting(volume) or mismatch(claim, volume)):
+        bind(store, claim, volume)
+
+
+def _sync_volume(store: Store, key: Key, volume: Obj) -> None:
+    claim_key, uid = _claim_key(volume), dig(volume, "spec", "claimRef", "uid")
+    if not claim_key or not uid:
+        store.set(claims.UNBOUND_VOLUMES, key, True)
+        store.set_status(volume, {"phase": "Available"})
+        return
+    if store.is_unknown(claim_key) or dig(store.get(claim_key), "metadata", "uid") == uid:
+        return
+    store.unset(claims.UNBOUND_VOLUMES, key)
+    store.set_status(volume, {"phase": "Released"})
+    disposable = PROVISIONED_BY in annotations_of(volume) and volume["spec"].get("persistentVolumeReclaimPolicy")
+    if is_deleting(volume) or disposable == "Delete":
+        remove_object(store, key)
+
+
+def _unbound_volumes(store: Store) -> list[Obj]:
+    volumes = (store.get(key) for key in store.read(claims.UNBOUND_VOLUMES))
+    return [volume for volume in volumes if volume and not is_deleting(volume)]
+
+
+def _claim_key(volume: Obj) -> Key | None:
+    reference = dig(volume, "spec", "claimRef")
+    return Key(CLAIM, reference.get("namespace", ""), reference.get("name", "")) if reference else None
+
+
+def _is_reserved_for(volume: Obj, claim: Obj) -> bool:
+    uid = dig(volume, "spec", "claimRef", "uid")
+    return _claim_key(volume) == key_of(claim) and (not uid or uid == claim["metadata"].get("uid"))

@@ -1,0 +1,39 @@
+"""From a pod to the workload that a person wrote, and to what may make its result wrong."""
+
+from podpath.engine.api import REMARKS
+from podpath.engine.controllers.deployment import HASH_LABEL
+from podpath.engine.pod import Pod
+from podpath.engine.reason import Doubt
+from podpath.engine.scheduler.profile import profile_for
+from podpath.engine.store import Store
+from podpath.kube.objects import Key, controller_of
+
+
+def lineage(store: Store, key: Key) -> list[Key]:
+    """An object and its controlling owners, up to the top."""
+    line = [key]
+    while (obj := store.get(line[-1])) and (owner := controller_of(obj)) and owner not in line:
+        line.append(owner)
+    return line
+
+
+def workload_of(store: Store, pod: Pod) -> Key:
+    if pod.owner is None:
+        return pod.key
+    top = lineage(store, pod.owner)[-1]
+    suffix = f"-{pod.shape.labels.get(HASH_LABEL)}"
+    if top.kind == "ReplicaSet" and store.get(top) is None and top.name.endswith(suffix):
+        return Key("Deployment", top.namespace, top.name.removesuffix(suffix))
+    return top
+
+
+def doubts_about(store: Store, pod: Pod) -> tuple[Doubt, ...]:
+    """Replicas share their doubts."""
+    doubts = list(pod.shape.doubts)
+    if not pod.shape.spec.get("nodeName") and not (pod.given_status and pod.given_status.get("phase") != "Pending"):
+        doubts += profile.doubts if (profile := profile_for(store, pod.shape.spec)) else ()
+    for key in (*(lineage(store, pod.owner) if pod.owner and pod.given_status is None else ()), *pod.claims()):
+        doubts += remarks.doubts if (remarks := store.read(REMARKS).get(key)) else ()
+    if pod.shape.spec.get("resourceClaims") and pod.given_status is None:
+        doubts.append(Doubt("unmodelled", "it claims devices, and their allocation is not modelled"))
+    return tuple(dict.fromkeys(doubts))
