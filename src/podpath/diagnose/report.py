@@ -10,7 +10,9 @@ from podpath.report import Finding, Report
 def report_on(run: Run, notices: tuple[str, ...] = ()) -> Report:
     report = plain_report(run.cluster)
     findings = [
-        Finding("refused", "error", row.namespace, f"{row.kind}/{row.name}", "is refused", "admission", message=row.message)
+        Finding(
+            "refused", "error", row.namespace, f"{row.kind}/{row.name}", "is refused", "admission", message=row.message
+        )
         for row in report.refused
     ]
     findings += [

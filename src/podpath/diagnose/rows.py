@@ -26,9 +26,13 @@ def plain_report(cluster: Cluster) -> Report:
             )
             for step, document, refusal in cluster.refused
         ),
-        create_errors=tuple(CreateErrorRow(key.namespace, str(key), each.message) for key, each in create_errors.items()),
+        create_errors=tuple(
+            CreateErrorRow(key.namespace, str(key), each.message) for key, each in create_errors.items()
+        ),
         preempted=tuple(
-            PreemptedRow(victim.key.namespace, str(workload_of(store, victim)), victim.key.name, str(workload_of(store, by)))
+            PreemptedRow(
+                victim.key.namespace, str(workload_of(store, victim)), victim.key.name, str(workload_of(store, by))
+            )
             for victim, by in store.read(PREEMPTED).values()
         ),
         nodes=_node_rows(cluster),

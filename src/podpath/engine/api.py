@@ -110,7 +110,9 @@ def _keep_remarks(request: Request) -> None:
     store.unset(GONE, request.key)
     parts = (request.warnings, request.origins, request.assumed, request.doubts)
     if any(parts):
-        remarks = Remarks(tuple(request.warnings), tuple(request.origins), tuple(request.assumed), tuple(request.doubts))
+        remarks = Remarks(
+            tuple(request.warnings), tuple(request.origins), tuple(request.assumed), tuple(request.doubts)
+        )
         store.set(REMARKS, request.key, remarks)
     else:
         store.unset(REMARKS, request.key)

@@ -69,4 +69,6 @@ def _name_revision(store: Store, key: Key, obj: Obj) -> None:
     pods = list(store.pods_by_owner[key].values())
     name = dig(obj, "status", "updateRevision") or (pods[-1].shape.labels.get(revisions.LABEL) if pods else None)
     if name:
-        store.set(revisions.HISTORY, key, (revisions.Revision(name, obj["spec"]["template"], store.read(SOURCES)[key]),))
+        store.set(
+            revisions.HISTORY, key, (revisions.Revision(name, obj["spec"]["template"], store.read(SOURCES)[key]),)
+        )

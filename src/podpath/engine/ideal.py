@@ -37,7 +37,9 @@ class _Together(Chooser):
         held = [use.key for use in claims.claims_of(store, pod) if use.claim and claims.is_single_node(use.claim)]
         if not held:
             return super().place(context, pod, rows, scores)
-        beside = context.table.named(p.node or "" for key in held for p in store.pods_by_claim[key].values() if occupies(p))
+        beside = context.table.named(
+            p.node or "" for key in held for p in store.pods_by_claim[key].values() if occupies(p)
+        )
         return int(rows[beside[rows].argmax()])
 
 
@@ -87,7 +89,7 @@ class IdealNodes(NodeSupply):
             wanted = [*selector, *(each for term in terms for each in term.labels)]
             named = [each for term in terms for each in term.fields]
             named += [Requirement("metadata.name", "In", (spec["nodeName"],))] if spec.get("nodeName") else []
-            free = next(name for n in count(len(nodes) + 1) if Key("Node", "", name := f"node-{n}") not in nodes)
+            free = next(f"node-{n}" for n in count(len(nodes) + 1) if Key("Node", "", f"node-{n}") not in nodes)
             for name in _values(named, [free]):
                 if name and Key("Node", "", name) not in nodes:
                     yield from _nodes_meeting(store, name, wanted, zones, dig(spec, "os", "name") or "linux")
@@ -110,7 +112,11 @@ def _nodes_meeting(store: Store, name: str, wanted: list[Requirement], zones: li
     for values in islice(product(*options), _MAX_COMBINATIONS):
         labels: Labels = {key: value for key, value in zip(keys, values, strict=True) if value is not None}
         if labels.get(HOSTNAME) not in taken:
-            yield {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": labels, "annotations": {IDEAL: ""}}}
+            yield {
+                "apiVersion": "v1",
+                "kind": "Node",
+                "metadata": {"name": name, "labels": labels, "annotations": {IDEAL: ""}},
+            }
 
 
 def _values(wanted: list[Requirement], usual: list[str]) -> list[str | None]:
@@ -144,10 +150,17 @@ def _volume_terms(store: Store, pod: Pod) -> list[tuple[NodeTerm, ...]]:
     found = []
     for use in claims.claims_of(store, pod):
         if use.bound_to:
-            zones = {CURRENT_LABEL[k]: tuple(v.split("__")) for k, v in labels_of(use.bound_to).items() if k in CURRENT_LABEL}
-            found += [claims.volume_terms(use.bound_to), (NodeTerm(tuple(Requirement(k, "In", v) for k, v in zones.items()), ()),)]
+            zones = {
+                CURRENT_LABEL[k]: tuple(v.split("__")) for k, v in labels_of(use.bound_to).items() if k in CURRENT_LABEL
+            }
+            found += [
+                claims.volume_terms(use.bound_to),
+                (NodeTerm(tuple(Requirement(k, "In", v) for k, v in zones.items()), ()),),
+            ]
         elif use.claim:
-            free = tuple(term for each in binder.candidates(store, use.claim) for term in claims.volume_terms(each) or ())
+            free = tuple(
+                term for each in binder.candidates(store, use.claim) for term in claims.volume_terms(each) or ()
+            )
             found.append(free + (claims.allowed_topologies(claims.class_of(store, use.claim) or {}) or _ANYWHERE))
     return [terms for terms in found if terms]
 

@@ -39,12 +39,14 @@ def daemon_spec(daemon_set: Obj) -> Obj:
     spec: Obj = daemon_set["spec"]["template"]["spec"]
     tolerated = _TOLERATED | ({"network-unavailable": "NoSchedule"} if spec.get("hostNetwork") else {})
     added = [{"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": e} for key, e in tolerated.items()]
-    own = [each for each in spec.get("tolerations") or () if with_value(each, ("tolerationSeconds",), None) not in added]
+    own = [
+        each for each in spec.get("tolerations") or () if with_value(each, ("tolerationSeconds",), None) not in added
+    ]
     return spec | {"tolerations": own + added}
 
 
 def suitable_nodes(table: NodeTable, spec: Obj, effects: tuple[str, ...] = ("NoSchedule", "NoExecute")) -> Mask:
-    mask = table.selected_by(spec) & (table.untolerated(spec["tolerations"], effects) == 0)
+    mask: Mask = table.selected_by(spec) & (table.untolerated(spec["tolerations"], effects) == 0)
     return mask & table.named([spec["nodeName"]]) if spec.get("nodeName") else mask
 
 
@@ -119,7 +121,8 @@ def _replace(store: Store, slots: dict[str, _Slot], max_unavailable: int) -> Non
 
 def _surge(store: Store, slots: dict[str, _Slot], max_surge: int) -> list[str]:
     """Removes old pods whose successor is ready or that are down, and returns the nodes to start a successor on."""
-    due, waiting = [], []
+    due: list[str] = []
+    waiting: list[str] = []
     for node, slot in slots.items():
         if slot.old and slot.new:
             if slot.new[0].ready or not slot.old[0].ready:

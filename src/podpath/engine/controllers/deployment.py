@@ -125,7 +125,9 @@ def _roll(rollout: Rollout) -> None:
 def _recreate(rollout: Rollout) -> None:
     store = rollout.store
     scaled_down = [rollout.scale(old, 0) for old in rollout.old]
-    if any(scaled_down) or any(not pod.finished for old in rollout.old for pod in store.pods_by_owner[key_of(old)].values()):
+    if any(scaled_down) or any(
+        not pod.finished for old in rollout.old for pod in store.pods_by_owner[key_of(old)].values()
+    ):
         return
     if rollout.new:
         rollout.scale(rollout.new, rollout.wanted)

@@ -23,7 +23,11 @@ def reconcile(world: World, key: Key) -> None:
         template = dig(volume, "ephemeral", "volumeClaimTemplate")
         if template is None or store.get(claim):
             continue
-        identity = {"name": claim.name, "namespace": claim.namespace, "ownerReferences": [owner_reference(as_json(pod))]}
+        identity = {
+            "name": claim.name,
+            "namespace": claim.namespace,
+            "ownerReferences": [owner_reference(as_json(pod))],
+        }
         obj = {"apiVersion": "v1", "kind": CLAIM, **template, "metadata": (template.get("metadata") or {}) | identity}
         if source := pod.shape.source:
             path = (*source.path, "spec", "volumes", index, "ephemeral", "volumeClaimTemplate")

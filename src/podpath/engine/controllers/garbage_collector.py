@@ -1,6 +1,7 @@
 """When an object goes, so does what it owned or contained. An owner that was never given takes nothing with it."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from podpath.engine.apply import LAST_APPLIED
 from podpath.engine.controllers.controller import Controller, World
@@ -8,9 +9,11 @@ from podpath.engine.controllers.pod_maker import CREATE_ERRORS
 from podpath.engine.controllers.revisions import HISTORY
 from podpath.engine.pod import Pod
 from podpath.engine.removal import DISRUPTED, is_deleting, remove_object, remove_pod
-from podpath.engine.store import Change, Store
+from podpath.engine.store import Change, Store, Table
 from podpath.engine.volumes.claims import CLAIM
 from podpath.kube.objects import Key, dig
+
+_FORGOTTEN: tuple[Table[Key, Any], ...] = (LAST_APPLIED, HISTORY, CREATE_ERRORS, DISRUPTED)
 
 
 def reconcile(world: World, key: Key) -> None:
@@ -19,7 +22,7 @@ def reconcile(world: World, key: Key) -> None:
         if obj and key.kind == CLAIM and is_deleting(obj):
             remove_object(store, key)
         return
-    for table in (LAST_APPLIED, HISTORY, CREATE_ERRORS, DISRUPTED):
+    for table in _FORGOTTEN:
         store.unset(table, key)
     pods, objects = list(store.pods_by_owner[key].values()), list(store.owned[key])
     if key.kind == "Namespace":

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from itertools import islice
 
+from podpath.engine.apply import SOURCES
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.controllers.pod_maker import check_pod_limit, create_pods, pod_from_template
-from podpath.engine.apply import SOURCES
 from podpath.engine.pod import Pod, Shape
 from podpath.engine.removal import DISRUPTED, remove_pod
 from podpath.engine.store import Store
@@ -17,7 +17,9 @@ INDEX = "batch.kubernetes.io/job-completion-index"
 def ending(job: Obj) -> str | None:
     """`Complete` or `Failed`, once the Job is."""
     conditions = dig(job, "status", "conditions") or ()
-    return next((c["type"] for c in conditions if c.get("type") in ("Complete", "Failed") and c.get("status") == "True"), None)
+    return next(
+        (c["type"] for c in conditions if c.get("type") in ("Complete", "Failed") and c.get("status") == "True"), None
+    )
 
 
 def pods_at_once(spec: Obj, succeeded: int = 0) -> int:
@@ -66,7 +68,9 @@ def _create(store: Store, key: Key, job: Obj, pods: list[Pod], count: int) -> No
         metadata = with_value(with_value(shape.metadata, ("labels", INDEX), index), ("annotations", INDEX), index)
         return replace(shape, metadata=metadata | {"generateName": f"{key.name[: 56 - len(index)]}-{index}-"})
 
-    create_pods(store, job, with_value(pod, ("metadata", "labels", INDEX), "0"), len(indexes), "job-controller", numbered)
+    create_pods(
+        store, job, with_value(pod, ("metadata", "labels", INDEX), "0"), len(indexes), "job-controller", numbered
+    )
 
 
 CONTROLLER = Controller(reconcile, ("Job",))

@@ -60,7 +60,9 @@ def create_pods(
 def check_pod_limit(store: Store, count: int, source: Source | None) -> None:
     if len(store.pods) + count > MAX_PODS:
         place = source.document.locate(("spec", "replicas")) if source else (None, None)
-        raise InputError(f"this makes more than {MAX_PODS:,} pods, which is the most that podpath simulates", *place[:2])
+        raise InputError(
+            f"this makes more than {MAX_PODS:,} pods, which is the most that podpath simulates", *place[:2]
+        )
 
 
 def _create_one(store: Store, request: Request, shape: Shape, owner: Key) -> None:

@@ -35,7 +35,9 @@ def reconcile(world: World, key: Key) -> None:
             remove_pod(store, surplus)
     pods = _active(store, key) if missing else pods
     ready = sum(pod.ready for pod in pods)
-    store.set_status(replica_set, {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready})
+    leaving = sum(pod.terminating for pod in store.pods_by_owner[key].values())
+    status = {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready, "terminatingReplicas": leaving}
+    store.set_status(replica_set, status)
 
 
 def _active(store: Store, key: Key) -> list[Pod]:

@@ -79,7 +79,9 @@ def reconcile(world: World, key: Key) -> None:
     ready = sum(map(_healthy, pods.values()))
     finished = updated == ready == len(pods) == len(group.ordinals)
     status = {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready, "updatedReplicas": updated}
-    store.set_status(obj, status | {"updateRevision": update.name, "currentRevision": (update if finished else current).name})
+    store.set_status(
+        obj, status | {"updateRevision": update.name, "currentRevision": (update if finished else current).name}
+    )
 
 
 def _healthy(pod: Pod) -> bool:
@@ -157,7 +159,12 @@ def _create_claims(group: _Set, ordinal: int) -> bool:
 
 def _claim(group: _Set, key: Key, template: Obj) -> Obj:
     labels = labels_of(template) | (dig(group.spec, "selector", "matchLabels") or {})
-    metadata: Obj = {"name": key.name, "namespace": key.namespace, "labels": labels, "annotations": annotations_of(template)}
+    metadata: Obj = {
+        "name": key.name,
+        "namespace": key.namespace,
+        "labels": labels,
+        "annotations": annotations_of(template),
+    }
     if dig(group.spec, "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
         metadata["ownerReferences"] = [owner_reference(group.obj)]
     return {"apiVersion": "v1", "kind": CLAIM, "metadata": metadata, "spec": template.get("spec") or {}}

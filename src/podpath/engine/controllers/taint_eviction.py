@@ -1,4 +1,4 @@
-"""A NoExecute taint removes the pods that do not tolerate it. One tolerated for a while is tolerated: time stands still."""
+"""A NoExecute taint removes the pods that do not tolerate it. Time stands still, so a timed toleration holds."""
 
 from collections.abc import Iterable
 

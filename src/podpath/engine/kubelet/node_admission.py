@@ -66,7 +66,9 @@ def _rejection(world: World, pod: Pod, absent: list[Pod]) -> Blocker | None:
     if port := next((each.reason for each in found if each.reason.code == "host-port"), None):
         return _predicate("NodePorts", port)
     if taints := untolerated(table.nodes[row].taints, pod.shape.tolerations, ("NoExecute",)):
-        return _predicate("TaintToleration", Reason("taint", _TAINTED, ("spec", "nodeName"), facts={"taint": taints[0]}))
+        return _predicate(
+            "TaintToleration", Reason("taint", _TAINTED, ("spec", "nodeName"), facts={"taint": taints[0]})
+        )
     return None
 
 
@@ -75,7 +77,9 @@ def _shortage(context: Context, row: int, rejection: Rejection) -> Blocker | Non
     if "/" in resource and resource not in context.table.nodes[row].allocatable:
         return None
     used, capacity = int(context.occupancy.used(resource)[row]), int(context.table.allocatable(resource)[row])
-    message = f"Node didn't have enough resource: {resource}, requested: {requested}, used: {used}, capacity: {capacity}"
+    message = (
+        f"Node didn't have enough resource: {resource}, requested: {requested}, used: {used}, capacity: {capacity}"
+    )
     return Blocker(f"OutOf{resource}", replace(rejection.reason, message=message))
 
 

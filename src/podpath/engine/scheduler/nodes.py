@@ -62,7 +62,7 @@ class Column(NamedTuple):
 class NodeTable:
     def __init__(self, objects: Iterable[Obj], previous: "NodeTable | None" = None) -> None:
         known = {id(node.obj): node for node in previous.nodes} if previous else {}
-        self.nodes = [known.get(id(obj)) or Node(obj) for obj in objects]
+        self.nodes: list[Node] = [known.get(id(obj)) or Node(obj) for obj in objects]
         self.names = [node.name for node in self.nodes]
         self.rows = {name: row for row, name in enumerate(self.names)}
         self.size = len(self.nodes)

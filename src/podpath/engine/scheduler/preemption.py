@@ -38,7 +38,9 @@ def preempt(
     if pod.nominated in table.rows and curable[table.rows[pod.nominated]] and _awaits_victims(attempt, pod):
         return messages.AWAITS_VICTIMS
     hopeful = curable & context.occupancy.has_priority_below(pod.shape.priority)
-    counts = Counter({messages.NOT_HELPFUL: int((~curable).sum()), messages.NO_VICTIMS: int((curable & ~hopeful).sum())})
+    counts = Counter(
+        {messages.NOT_HELPFUL: int((~curable).sum()), messages.NO_VICTIMS: int((curable & ~hopeful).sum())}
+    )
     budgets = Budgets(context.store)
     if budgets:
         attempt.trials.clear()

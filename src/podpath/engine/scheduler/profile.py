@@ -96,9 +96,10 @@ CONFIGURATIONS: Table[str, Mapping[str, Profile]] = Table("the profiles of each 
 def configure(store: Store, document: Document) -> None:
     """A configuration without `metadata.name` is the cluster's own scheduler's; a named one runs beside it."""
     _check_types(document, document.obj, _OUTLINE, ())
+    listed: list[Obj] = document.obj.get("profiles") or [{}]
     profiles = {
         written.get("schedulerName") or DEFAULT_SCHEDULER: _read(document, written, ("profiles", index))
-        for index, written in enumerate(document.obj.get("profiles") or [{}])
+        for index, written in enumerate(listed)
     }
     store.set(CONFIGURATIONS, str(dig(document.obj, "metadata", "name") or ""), profiles)
 
@@ -114,7 +115,9 @@ def profile_for(store: Store, spec: Obj) -> Profile | None:
         return DEFAULT_PROFILE if name == DEFAULT_SCHEDULER and "" not in configurations else None
     if name == DEFAULT_SCHEDULER:
         return DEFAULT_PROFILE
-    return Profile(doubts=(Doubt("unknown-scheduler", f'the scheduler "{name}" places it, by rules that were not given'),))
+    return Profile(
+        doubts=(Doubt("unknown-scheduler", f'the scheduler "{name}" places it, by rules that were not given'),)
+    )
 
 
 def _read(document: Document, written: Obj, path: FieldPath) -> Profile:
@@ -138,8 +141,12 @@ def _read(document: Document, written: Obj, path: FieldPath) -> Profile:
         weights=at("score"),
         post_filters=frozenset(at("postFilter")),
         arguments=arguments,
-        percentage_to_score=written.get("percentageOfNodesToScore") or document.obj.get("percentageOfNodesToScore") or 0,
-        doubts=tuple(Doubt("unknown-scheduler", f"its scheduler uses {what}, which is not modelled") for what in outside),
+        percentage_to_score=written.get("percentageOfNodesToScore")
+        or document.obj.get("percentageOfNodesToScore")
+        or 0,
+        doubts=tuple(
+            Doubt("unknown-scheduler", f"its scheduler uses {what}, which is not modelled") for what in outside
+        ),
     )
 
 
@@ -153,14 +160,13 @@ def _kept(plugins: Mapping[str, int], plugin_set: Obj | None) -> dict[str, int]:
 
 
 def _check_types(document: Document, value: Any, outline: Any, path: FieldPath) -> None:
-    wanted = outline if isinstance(outline, type) else type(outline)
-    if type(value) is not wanted or (wanted is int and not 0 <= value < 2**31):
-        place = document.locate(path)
-        raise InputError(f"{format_path(path)} of a {KIND} must be {_TYPE_NAMES[wanted]}", place.file, place.line)
-    if wanted is list:
+    if isinstance(outline, list) and isinstance(value, list):
         for index, item in enumerate(value):
             _check_types(document, item, outline[0], (*path, index))
-    elif wanted is dict:
+    elif isinstance(outline, dict) and isinstance(value, dict):
         for name, inner in outline.items():
             if value.get(name) is not None:
                 _check_types(document, value[name], inner, (*path, name))
+    elif type(value) is not outline or (isinstance(value, int) and not 0 <= value < 2**31):
+        place, wanted = document.locate(path), _TYPE_NAMES[outline if isinstance(outline, type) else type(outline)]
+        raise InputError(f"{format_path(path)} of a {KIND} must be {wanted}", place.file, place.line)

@@ -37,7 +37,12 @@ def candidates(store: Store, claim: Obj) -> list[Obj]:
 
 def bind(store: Store, claim: Obj, volume: Obj) -> None:
     metadata = claim["metadata"]
-    reference = {"kind": CLAIM, "namespace": metadata["namespace"], "name": metadata["name"], "uid": metadata.get("uid")}
+    reference = {
+        "kind": CLAIM,
+        "namespace": metadata["namespace"],
+        "name": metadata["name"],
+        "uid": metadata.get("uid"),
+    }
     store.put({**with_value(volume, ("spec", "claimRef"), reference), "status": {"phase": "Bound"}})
     store.unset(claims.UNBOUND_VOLUMES, key_of(volume))
     mark_bound(store, with_value(claim, ("spec", "volumeName"), volume["metadata"]["name"]), volume["spec"])

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from podpath.engine.admission.plugins import default_storage_class
 from podpath.engine.pod import Pod, Source
 from podpath.engine.reason import Reason
 from podpath.engine.store import Store, Table
@@ -21,8 +22,6 @@ CLAIM_SOURCES: Table[Key, Source] = Table("where the template of each claim that
 UNBOUND_CLAIMS: Table[Key, bool] = Table("claims without a volume")
 UNBOUND_VOLUMES: Table[Key, bool] = Table("volumes without a claim")
 
-_BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
-_DEFAULT_MARKS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
 _ASSUMED_CLASS = {"provisioner": ASSUMED_DRIVER, "volumeBindingMode": "WaitForFirstConsumer"}
 _MIGRATED = (
     ("awsElasticBlockStore", "volumeID", "kubernetes.io/aws-ebs", "ebs.csi.aws.com"),
@@ -31,6 +30,9 @@ _MIGRATED = (
     ("cinder", "volumeID", "kubernetes.io/cinder", "cinder.csi.openstack.org"),
 )
 """Built-in disk types that a CSI driver now serves: the field, its identity, the old provisioner, the driver."""
+
+class_name = default_storage_class.class_of
+default_class = default_storage_class.default_class
 
 
 class ClaimUse(NamedTuple):
@@ -74,11 +76,6 @@ def is_bound(claim: Obj) -> bool:
     return bool(dig(claim, "spec", "volumeName")) and dig(claim, "status", "phase") in ("Bound", "Lost")
 
 
-def class_name(claim_or_volume: Obj) -> str | None:
-    """None if no class is named; "" if the object opts out of classes."""
-    return annotations_of(claim_or_volume).get(_BETA_CLASS, dig(claim_or_volume, "spec", "storageClassName"))
-
-
 def class_key(claim: Obj) -> Key:
     name = class_name(claim)
     return DEFAULT_CLASS if name is None else Key("StorageClass", "", name)
@@ -88,12 +85,6 @@ def class_of(store: Store, claim: Obj) -> Obj | None:
     """An unknown class is taken to make volumes that suit any node."""
     key = class_key(claim)
     return _ASSUMED_CLASS if key.name and store.is_unknown(key) else store.get(key)
-
-
-def default_class(store: Store) -> Key | None:
-    """Of several defaults, the newest."""
-    classes = reversed(list(store.all("StorageClass").items()))
-    return next((key for key, each in classes if "true" in map(annotations_of(each).get, _DEFAULT_MARKS)), None)
 
 
 def waits_for_consumer(store: Store, claim: Obj) -> bool:
@@ -131,12 +122,16 @@ def volume_terms(volume: Obj) -> tuple[NodeTerm, ...] | None:
 
 
 def allowed_topologies(storage_class: Obj) -> tuple[NodeTerm, ...] | None:
-    return tuple(
-        NodeTerm(
-            tuple(Requirement(e["key"], "In", tuple(e["values"])) for e in term.get("matchLabelExpressions") or ()), ()
+    return (
+        tuple(
+            NodeTerm(
+                tuple(Requirement(e["key"], "In", tuple(e["values"])) for e in term.get("matchLabelExpressions") or ()),
+                (),
+            )
+            for term in storage_class.get("allowedTopologies") or ()
         )
-        for term in storage_class.get("allowedTopologies") or ()
-    ) or None
+        or None
+    )
 
 
 def csi_volume(volume: Obj) -> tuple[str, str] | None:

@@ -37,7 +37,9 @@ class NodeAffinity(Plugin):
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
         spec = context.shape.spec
-        applies = spec.get("nodeSelector") or dig(spec, "affinity", "nodeAffinity") or context.profile.argument(cls.name)
+        applies = (
+            spec.get("nodeSelector") or dig(spec, "affinity", "nodeAffinity") or context.profile.argument(cls.name)
+        )
         return cls(context) if applies else None
 
     def filter(self, rows: Rows) -> list[Rejection]:

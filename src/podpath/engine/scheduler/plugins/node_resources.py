@@ -88,7 +88,9 @@ class NodeResourcesFit(_FullnessScore):
         self._scored = self._gauges(strategy.get("resources"), with_floor=True)
 
     def filter(self, rows: Rows) -> list[Rejection]:
-        return [Rejection(reason, used[rows] > limit[rows], curable[rows]) for reason, used, limit, curable in self._checks]
+        return [
+            Rejection(reason, used[rows] > limit[rows], curable[rows]) for reason, used, limit, curable in self._checks
+        ]
 
     def _is_ignored(self, resource: str) -> bool:
         names = self.context.profile.argument(self.name, "ignoredResources") or ()
@@ -146,5 +148,7 @@ class BalancedAllocation(_FullnessScore):
         else:
             number = np.maximum(sum(present), 1)
             mean = sum(share * has for share, has in zip(shares, present, strict=True)) / number
-            deviation = np.sqrt(sum((share - mean) ** 2 * has for share, has in zip(shares, present, strict=True)) / number)
+            deviation = np.sqrt(
+                sum((share - mean) ** 2 * has for share, has in zip(shares, present, strict=True)) / number
+            )
         return np.int64((1 - deviation) * MAX_SCORE)

@@ -50,7 +50,9 @@ class NodeVolumeLimits(Plugin):
                 present = {volume for volume in +self._in_use(row) if volume[0] == driver}
                 over[row] = not wanted <= present and len(wanted | present) > limits[row]
             facts = {"driver": driver, "wanted": len(wanted), "limits": limits}
-            rejections.append(Rejection(Reason("volume-limit", MESSAGE, ("spec", "volumes"), facts=facts), over[rows], True))
+            rejections.append(
+                Rejection(Reason("volume-limit", MESSAGE, ("spec", "volumes"), facts=facts), over[rows], True)
+            )
         return rejections
 
     def _in_use(self, row: int) -> Counter[tuple[str, str]]:

@@ -104,7 +104,10 @@ class PodTopologySpread(Plugin):
         for constraint in self._hard:
             codes = constraint.domains.codes[rows]
             too_many = constraint.domains.counts > constraint.most_allowed()
-            rejections += [Rejection(constraint.unlabelled, codes < 0), Rejection(constraint.skewed, too_many[codes], True)]
+            rejections += [
+                Rejection(constraint.unlabelled, codes < 0),
+                Rejection(constraint.skewed, too_many[codes], True),
+            ]
         return rejections
 
     def score(self, rows: Ints) -> Ints | None:

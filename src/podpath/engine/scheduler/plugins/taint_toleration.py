@@ -39,4 +39,6 @@ class TaintToleration(Plugin):
     def _reason(self, taint: Taint) -> Reason:
         named = self.context.store.settings.version.names_untolerated_taint
         ending = f" {{{taint.key}: {taint.value}}}" if named else "(s)"
-        return Reason("taint", f"node(s) had untolerated taint{ending}", ("spec", "tolerations"), facts={"taint": taint})
+        return Reason(
+            "taint", f"node(s) had untolerated taint{ending}", ("spec", "tolerations"), facts={"taint": taint}
+        )

@@ -76,7 +76,9 @@ class VolumeBinding(Plugin):
             code, message = "claim-deleting", f'persistentvolumeclaim "{name}" is being deleted'
         elif "ephemeral" in use.volume and controller_of(use.claim) != pod:
             code = "claim-not-owned"
-            message = f"PVC {pod.namespace}/{name} was not created for pod {pod.namespace}/{pod.name} (pod is not owner)"
+            message = (
+                f"PVC {pod.namespace}/{name} was not created for pod {pod.namespace}/{pod.name} (pod is not owner)"
+            )
         else:
             return use.claim
         raise Unschedulable(Reason(code, message, use.path, (use.key,)))
@@ -87,7 +89,9 @@ class VolumeBinding(Plugin):
         plan, unserved = _Plan(claim, []), table.mask(True)
         selected = annotations_of(claim).get(claims.SELECTED_NODE)
         for volume in () if selected else binder.candidates(store, claim):
-            nodes = table.matching(claims.volume_terms(volume)) & unserved & ~taken.get(key_of(volume), table.mask(False))
+            nodes = (
+                table.matching(claims.volume_terms(volume)) & unserved & ~taken.get(key_of(volume), table.mask(False))
+            )
             if nodes.any():
                 plan.volumes.append((volume, nodes))
                 taken[key_of(volume)] = taken.get(key_of(volume), False) | nodes
