@@ -6,7 +6,7 @@ from podpath.engine.admission.plugins import default_storage_class
 from podpath.engine.pod import Pod, Source
 from podpath.engine.reason import Reason
 from podpath.engine.store import Store, Table
-from podpath.kube.objects import FieldPath, Key, Obj, annotations_of, dig
+from podpath.kube.objects import FieldPath, Key, Obj, dig
 from podpath.kube.quantity import Quantity, parse_quantity
 from podpath.kube.selectors import NodeTerm, Requirement, node_terms
 
