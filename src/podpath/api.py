@@ -54,4 +54,6 @@ def check(
 
 
 def _texts(one_or_more: _Path | Iterable[_Path]) -> tuple[str, ...]:
-    return tuple(map(os.fspath, [one_or_more] if isinstance(one_or_more, str | os.PathLike) else one_or_more))
+    if isinstance(one_or_more, str | os.PathLike):
+        return (os.fspath(one_or_more),)
+    return tuple(os.fspath(each) for each in one_or_more)

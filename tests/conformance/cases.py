@@ -44,8 +44,8 @@ class Case:
 
     @cached_property
     def report(self):
-        version = re.search(r"Kubernetes v(1\.\d+)", self.expected["recordedWith"])[1]
-        return podpath.check(*self.steps, complete=True, kube_version=version)
+        version = re.search(r"Kubernetes v(1\.\d+)", self.expected.get("recordedWith", ""))
+        return podpath.check(*self.steps, complete=True, kube_version=version and version[1])
 
     @property
     def fails(self):
