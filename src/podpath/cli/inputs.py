@@ -1,7 +1,7 @@
 """The options that say what to read, shared by every command that takes manifests or a cluster."""
 
 import argparse
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from podpath.sources.inputs import Inputs
@@ -26,13 +26,21 @@ def add_state_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--cluster", action="append", metavar="FILE", help="existing state: a kubectl dump or a podpath snapshot"
     )
-    parser.add_argument("--context", metavar="NAME", help="existing state: read it live through kubectl, read-only")
+    parser.add_argument(
+        "--context", type=_context, metavar="NAME", help="existing state: read it live through kubectl, read-only"
+    )
 
 
 def inputs_from(args: argparse.Namespace) -> Inputs:
     given = {each.name: value for each in fields(Inputs) if (value := getattr(args, each.name, None)) is not None}
     options: dict[str, Any] = {name: tuple(each) if isinstance(each, list) else each for name, each in given.items()}
     return Inputs(**options)
+
+
+def live_inputs_from(args: argparse.Namespace) -> Inputs:
+    """For a command that is about an existing cluster: with none named, it is kubectl's current context."""
+    inputs = inputs_from(args)
+    return inputs if inputs.cluster or inputs.context else replace(inputs, context="")
 
 
 def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
@@ -66,3 +74,9 @@ def _add_helm_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("-f", "--values", action="append", metavar="FILE", help="a values file; repeatable")
     group.add_argument("--set", action="append", dest="set_values", metavar="KEY=VALUE", help="a value; repeatable")
     group.add_argument("--release", metavar="NAME", help="the release's name (default: the chart's name)")
+
+
+def _context(name: str) -> str:
+    if not name:
+        raise argparse.ArgumentTypeError("the name is empty; is a shell variable not set?")
+    return name

@@ -16,6 +16,7 @@ from podpath.render.text import printable
 COMMANDS = {
     "check": "say which pods will start, why not, and how to fix it",
     "lab": "run a real Kubernetes control plane on this machine, with no Docker and no root",
+    "snapshot": "save a cluster's state, without secrets, to check against later",
     "completion": "print a completion script for bash, zsh or fish",
 }
 

@@ -179,6 +179,8 @@ class YamlReader:
 
     def _syntax_error(self, error: yaml.MarkedYAMLError, length: int) -> InputError:
         offset = self._base + min(error.problem_mark.index if error.problem_mark else 0, length)
+        if "nesting depth" in str(error.problem):  # libyaml, which reads ahead, met its own limit first
+            return self._text.error(limits.TOO_DEEP, offset)
         cause = f"not valid YAML: {error.problem}"
         if error.context and error.context_mark:
             began = self._text.line_at(self._base + error.context_mark.index)
