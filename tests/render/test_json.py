@@ -2,23 +2,14 @@
 
 import json
 import re
-from pathlib import Path
 from typing import get_args
 
 import jsonschema
 import pytest
 
 from podpath.report import Fate, Report, Severity, Stage
-from tests.render.formats import rendered
+from tests.render.formats import DOCS, closed_schema, rendered
 from tests.render.reports import everything, tainted
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def closed_schema():
-    """The published schema allows keys of later releases. Here none may be undocumented."""
-    text = (DOCS / "report.schema.json").read_text()
-    return json.loads(text, object_hook=lambda it: it | {"additionalProperties": False} if "properties" in it else it)
 
 
 @pytest.mark.parametrize("report", [Report(), everything()])
