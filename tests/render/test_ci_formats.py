@@ -70,8 +70,8 @@ def test_sarif_names_files_by_uri_from_the_checkout(tmp_path, monkeypatch):
 
 
 def test_sarif_text_makes_no_link_or_placeholder():
-    (result,) = sarif_results(replace(WAITS, summary="[here](1) {0}"))
-    assert result.message.text == r"\[here\](1) {{0}}"
+    (result,) = sarif_results(replace(WAITS, summary="train [here](1) {0}"))
+    assert result.message.text == r"train \[here\](1) {{0}}"
 
 
 def test_a_sarif_fingerprint_survives_moved_lines():

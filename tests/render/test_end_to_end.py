@@ -74,7 +74,7 @@ def run_action(**given):
 def test_the_action_annotates_writes_its_files_and_fails():
     done = run_action(args=f"--nodes {TOO_SMALL} 'k8s/my app.yaml'", **{"sarif-file": "out/podpath.sarif"})
     assert done.returncode == 1
-    assert "file=k8s/my app.yaml,line=" in done.stdout
+    assert done.stdout.startswith("::error title=podpath ")
     assert Path("summary.md").read_text().startswith("## podpath: failed")
     assert json.loads(Path("out/podpath.sarif").read_text())["runs"][0]["results"]
 

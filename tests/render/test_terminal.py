@@ -4,9 +4,21 @@ from dataclasses import replace
 import pytest
 
 from podpath.render.diagnostic import excerpt_of
-from podpath.report import Location, Need, PodRow, Report
+from podpath.report import Location, Need, PodRow, RefusedRow, Report
 from tests.render.formats import rendered
-from tests.render.reports import NO_NODE, OLD, TOO_BIG, WAITS, WEBHOOK, everything, huge, running, tainted
+from tests.render.reports import (
+    BAD_NAME,
+    NO_NODE,
+    OLD,
+    REFUSAL,
+    TOO_BIG,
+    WAITS,
+    WEBHOOK,
+    everything,
+    huge,
+    running,
+    tainted,
+)
 
 WEB = running("Deployment/web", 2)
 PENDING = PodRow("shop", "Deployment/api", "api-0", "Unschedulable", message=NO_NODE)
@@ -38,6 +50,22 @@ def test_the_verdict_says_when_only_strict_fails_it():
 
 def test_a_failure_without_a_finding_still_shows_kubernetes_message():
     assert f"shop/Deployment/api: {NO_NODE}" in rendered("text", Report((PENDING,)))
+
+
+def test_a_headline_always_names_its_workload():
+    text = rendered("text", Report(findings=(replace(TOO_BIG, summary="Secret api-login has no key"),)))
+    assert text.startswith("error[insufficient-resources]: shop/Deployment/api: Secret api-login has no key\n")
+
+
+def test_a_stuck_pod_shows_its_reason():
+    stuck = PodRow("shop", "Deployment/web", "web-9", "Stuck", "small-1", "FailedMount")
+    assert "2/3   2 Running, 1 Stuck: FailedMount\n" in rendered("text", Report((stuck, *WEB)))
+
+
+def test_a_refusal_is_told_once_when_its_document_names_no_namespace():
+    report = Report(refused=(RefusedRow("app.yaml", "Service", "Web", REFUSAL),), findings=(BAD_NAME,))
+    assert rendered("text", report).count(REFUSAL) == 1
+    assert rendered("junit", report).count("<testcase") == 1
 
 
 def test_a_huge_healthy_cluster_takes_four_lines():

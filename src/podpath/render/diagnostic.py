@@ -53,7 +53,7 @@ def locations_as_text(finding: Finding) -> str:
 
 def write_headline(page: Page, finding: Finding, indent: int = 0) -> None:
     lead = [Span(" " * indent), Span(wording.headline(finding), finding.severity), Span(": ")]
-    page.paragraph(lead, Span(finding.summary, "" if indent else "bold"), hang=indent + 4)
+    page.paragraph(lead, Span(wording.cause(finding), "" if indent else "bold"), hang=indent + 4)
 
 
 def write_finding(page: Page, finding: Finding) -> None:

@@ -26,14 +26,19 @@ def render(report: Report, options: Options) -> str:
 def _subjects(report: Report) -> list[Workload]:
     """The workloads, and whatever else has a finding, such as a node or a disruption budget."""
     workloads = workloads_of(report)
-    known = {(workload.namespace, workload.name) for workload in workloads}
+    placed = {id(finding) for workload in workloads for finding in workload.findings if _owns(workload, finding)}
     others: dict[tuple[str, str], Workload] = {}
     for finding in report.findings:
-        if (key := (finding.namespace, finding.workload)) not in known:
+        if id(finding) not in placed:
+            key = finding.namespace, finding.workload
             others.setdefault(key, Workload(finding.namespace, finding.workload or finding.code)).findings.append(
                 finding
             )
     return [*workloads, *others.values()]
+
+
+def _owns(workload: Workload, finding: Finding) -> bool:
+    return (finding.workload or finding.code) == workload.name and workload.namespace in (finding.namespace, "")
 
 
 def _case(workload: Workload, options: Options) -> Case:
@@ -41,7 +46,7 @@ def _case(workload: Workload, options: Options) -> Case:
     case = Case(workload.name, detail="\n\n".join(_detail(each, workload, options) for each in workload.findings))
     for finding in workload.findings:
         if wording.fails(finding, strict=options.strict):
-            return _placed(replace(case, outcome="failure", message=finding.summary), finding)
+            return _placed(replace(case, outcome="failure", message=wording.cause(finding)), finding)
     if workload.obstacles or workload.health in ("error", "unknown"):
         return replace(case, outcome="skipped", message=workload.state)
     return case
@@ -49,9 +54,9 @@ def _case(workload: Workload, options: Options) -> Case:
 
 def _detail(finding: Finding, workload: Workload, options: Options) -> str:
     """A cause that stops many workloads is told in full once."""
-    if finding.workload in (workload.name, "") and finding.namespace == workload.namespace:
+    if _owns(workload, finding):
         return as_text(finding, options)
-    return f"{wording.headline(finding)}: {finding.summary}"
+    return f"{wording.headline(finding)}: {wording.cause(finding)}"
 
 
 def _placed(case: Case, finding: Finding) -> Case:

@@ -41,7 +41,7 @@ def _blocks(report: Report, options: Options) -> Iterator[str]:
         yield f"And {plural(hidden, 'more finding')}."
     for title, group in ((wording.EXISTING, findings.existing), (wording.ACCEPTED, findings.accepted)):
         if group:
-            rows = [(each.severity, each.code, each.summary) for each in group]
+            rows = [(each.severity, each.code, wording.cause(each)) for each in group]
             yield _folded(title, _table(("Severity", "Code", "Cause"), rows, options))
     yield from _workloads(report, options)
     if report.needs:
@@ -57,7 +57,7 @@ def _blocks(report: Report, options: Options) -> Iterator[str]:
 
 
 def _finding(finding: Finding, options: Options) -> Iterator[str]:
-    yield f"### {finding.severity} {_code(finding.code)}: {_text(finding.summary)}"
+    yield f"### {finding.severity} {_code(finding.code)}: {_text(wording.cause(finding))}"
     if finding.locations:
         yield _fenced(locations_as_text(finding))
     if finding.message:

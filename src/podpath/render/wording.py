@@ -1,5 +1,6 @@
 """What every format says about a report, so that they agree: the order of findings, their labels, the verdict."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -82,6 +83,14 @@ def fails(finding: Finding, *, strict: bool) -> bool:
 
 def headline(finding: Finding) -> str:
     return f"{finding.severity}[{finding.code}]"
+
+
+def cause(finding: Finding) -> str:
+    """The summary, after the workload's name if it does not give that itself."""
+    name = finding.workload.rpartition("/")[2]
+    if not name or re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", finding.summary):
+        return finding.summary
+    return f"{qualified(finding.namespace, finding.workload)}: {finding.summary}"
 
 
 def place(location: Location) -> str:

@@ -70,8 +70,10 @@ class Workload:
     @property
     def state(self) -> str:
         """`2 Running, 1 Unschedulable`; the count is left out where all pods share one fate."""
-        mixed = len(self.fates) > 1
-        parts = [f"{count:,} {fate}" if mixed else fate for fate, count in self.fates.items()]
+        states = Counter({fate: self.fates[fate] for fate in (*STARTED, "Unknown") if self.fates[fate]})
+        for obstacle, pods in self.obstacles.items():
+            states += Counter({obstacle.state: pods})
+        parts = [f"{count:,} {state}" if len(states) > 1 else state for state, count in states.items()]
         parts += dict.fromkeys(each.state for each, pods in self.obstacles.items() if not pods)
         if self.preempted:
             parts.append(f"{plural(self.preempted, 'pod')} preempted")
@@ -125,12 +127,14 @@ def _add_pods(found: _Workloads, report: Report) -> None:
             workload.nodes.add(pod.node)
         if pod.fate not in STARTED and pod.fate != "Unknown":
             stage = _STAGE_OF_FATE.get(pod.fate, "volumes" if pod.reason in _VOLUME_REASONS else "kubelet")
-            workload.obstacles[Obstacle(stage, pod.fate, pod.message)] += 1
+            state = f"{pod.fate}: {pod.reason}" if pod.node and pod.reason else pod.fate
+            workload.obstacles[Obstacle(stage, state, pod.message)] += 1
 
 
 def _add_findings(found: _Workloads, report: Report) -> None:
     by_title = {workload.title: workload for workload in found.values()}
     for finding in report.findings:
         for title in dict.fromkeys((qualified(finding.namespace, finding.workload), *finding.also)):
-            if title in by_title:
-                by_title[title].findings.append(finding)
+            # A refused document's row has no namespace if the document named none.
+            if workload := by_title.get(title) or by_title.get(title.partition("/")[2]):
+                workload.findings.append(finding)

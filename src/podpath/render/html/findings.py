@@ -18,7 +18,7 @@ def card(finding: Finding, anchor: str, options: Options) -> Element:
     return el(
         f"article.card.{finding.severity}",
         el("p.tags", el("span.badge", finding.severity), " ", el("code", finding.code), f" at {finding.stage}"),
-        el("h3", finding.summary),
+        el("h3", wording.cause(finding)),
         *map(_location, finding.locations),
         el("blockquote", el("b", wording.message_label(finding)), finding.message) if finding.message else None,
         *(el("p.note", note) for note in finding.notes),
