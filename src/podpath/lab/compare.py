@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from podpath.report import Report
+from podpath.report import CreateErrorRow, Report
 
 _SUFFIX = "[bcdfghjklmnpqrstvwxz2456789]"
 _GENERATED_POD = re.compile(rf"[a-z0-9][a-z0-9.-]*-{_SUFFIX}{{5}}(?![a-z0-9])")
@@ -56,7 +56,7 @@ def facts_of(report: Report, placement: bool = False) -> Iterator[Fact]:
         words = _INTERNALS.split(_KUBECTL_PREFIX.sub("", refusal.message), maxsplit=1)[0]
         yield Fact(f"{refusal.kind}/{refusal.name} in {refusal.step}", "refused", anonymous(words))
     for error in report.create_errors:
-        yield Fact(f"{error.namespace}/{error.workload}", "cannot create a pod", anonymous(error.message))
+        yield Fact(f"{error.namespace}/{error.workload}", "cannot create a pod", anonymous_creation(error))
     for pod in report.pods:
         node = f" on {pod.node}" if placement and pod.node else ""
         reason = f" ({pod.reason})" if pod.reason not in (None, pod.fate) else ""
@@ -67,6 +67,13 @@ def facts_of(report: Report, placement: bool = False) -> Iterator[Fact]:
 
 def anonymous(message: str) -> str:
     return _GENERATED_POD.sub("<pod>", _UID.sub("<uid>", message))
+
+
+def anonymous_creation(error: CreateErrorRow) -> str:
+    """A pod that was never made may be named by its prefix alone."""
+    if error.workload.startswith("StatefulSet/"):
+        return anonymous(error.message)
+    return anonymous(re.sub(r'^(pods|Pod) "[^"]*"', r'\1 "<pod>"', error.message))
 
 
 def summary(facts: tuple[Fact, ...]) -> str:

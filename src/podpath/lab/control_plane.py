@@ -125,8 +125,9 @@ class ControlPlane:
             "profiles": list(profiles),
         }
         self._processes.write("scheduler.json", json.dumps(configuration))
+        processes, since = self._processes, self._processes.log_end("kube-scheduler")
         self._start("kube-scheduler", SCHEDULER_FLAGS)
-        self._processes.wait_until("the scheduler", lambda: SCHEDULER_READY in self._processes.log("kube-scheduler"))
+        processes.wait_until("the scheduler", lambda: SCHEDULER_READY in processes.log("kube-scheduler", since))
 
     def _start(self, name: str, flags: Sequence[str]) -> None:
         self._processes.start(name, self._programs[name], [*flags, *self._flags.get(name, ())])

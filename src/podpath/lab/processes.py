@@ -24,6 +24,7 @@ class Processes:
     def __init__(self) -> None:
         self.home = Path(tempfile.mkdtemp(prefix="podpath-lab-"))
         self._running: dict[str, subprocess.Popen[bytes]] = {}
+        self._log_start: dict[str, int] = {}
         self._watchdog = subprocess.Popen(
             [sys.executable, "-I", "-S", Path(__file__).with_name("watchdog.py"), self.home],
             stdin=subprocess.PIPE,
@@ -45,12 +46,21 @@ class Processes:
         path.write_text(text)
         return path
 
-    def log(self, name: str) -> str:
-        return (self.home / f"{name}.log").read_text(errors="replace")
+    def log(self, name: str, since: int = 0) -> str:
+        """What a program has written, over all its starts, after an earlier `log_end`."""
+        with (self.home / f"{name}.log").open("rb") as log:
+            log.seek(since)
+            return log.read().decode(errors="replace")
+
+    def log_end(self, name: str) -> int:
+        path = self.home / f"{name}.log"
+        path.touch(mode=0o600, exist_ok=True)
+        return path.stat().st_size
 
     def start(self, name: str, program: Path, flags: Sequence[str]) -> None:
         environment = {key: value for key, value in os.environ.items() if not _steers_a_program(key)}
-        with self.write(f"{name}.log", "").open("ab") as log:
+        self._log_start[name] = self.log_end(name)
+        with (self.home / f"{name}.log").open("ab") as log:
             try:
                 self._running[name] = subprocess.Popen(
                     [program, *flags],
@@ -74,7 +84,7 @@ class Processes:
         """Raises if a program has died."""
         for name, process in list(self._running.items()):
             if process.poll() is not None:
-                last_words = "\n".join(self.log(name).splitlines()[-5:])[-1500:]
+                last_words = "\n".join(self.log(name, self._log_start[name]).splitlines()[-5:])[-1500:]
                 raise LabError(f"the lab's {name} exited with code {process.returncode}:\n{last_words}")
 
     def wait_until(self, what: str, done: Callable[[], object], seconds: float = 180) -> None:

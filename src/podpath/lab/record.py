@@ -9,7 +9,7 @@ from podpath.engine.kubelet.config import CONFIG_ERROR, FAILED_MOUNT
 from podpath.engine.scenario import Scenario
 from podpath.errors import InputError
 from podpath.kube.objects import Obj
-from podpath.lab.compare import anonymous
+from podpath.lab.compare import anonymous, anonymous_creation
 from podpath.lab.lab import Lab
 from podpath.lab.replay import replaying
 from podpath.report import Report
@@ -75,7 +75,7 @@ def expectation(report: Report, placement: bool) -> Obj:
             for row in report.refused
         ],
         "createErrors": _sorted(
-            {"namespace": row.namespace, "workload": row.workload, "message": anonymous(row.message)}
+            {"namespace": row.namespace, "workload": row.workload, "message": anonymous_creation(row)}
             for row in report.create_errors
         ),
         "queue": [],

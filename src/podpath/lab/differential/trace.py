@@ -1,0 +1,109 @@
+"""Plays a scenario in a lab, and keeps each choice that Kubernetes made, so that the engine can make the same."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from podpath.engine.scenario import Scenario, Step
+from podpath.kube.objects import Labels, Obj, key_of, labels_of
+from podpath.lab.differential.world import REVISION
+from podpath.lab.lab import Lab
+from podpath.lab.replay import Replay, replaying
+from podpath.report import Report
+
+_SCHEDULER = "kube-scheduler"
+_LOG_LINE = re.compile(
+    r'"Attempting to schedule pod" pod="(?P<tried>[^"]+)"'
+    r'|"Attempting to bind pod to node" pod="(?P<bound>[^"]+)" node="(?P<node>[^"]+)"'
+    r'|"Preemptor Pod preempted victim Pod".* preemptor="(?P<preemptor>[^"]+)".* node="(?P<cleared>[^"]+)"'
+)
+_MADE_BY_KUBERNETES = ("ReplicaSet", "Pod", "PersistentVolumeClaim", "PersistentVolume", "VolumeAttachment")
+_ALSO_LEFT_BEHIND = ("ControllerRevision", "EndpointSlice", "Endpoints", "Event")
+
+
+class Move(NamedTuple):
+    pod: str
+    """See `identity`."""
+    node: str
+    preempts: bool = False
+
+
+class StepTrace(NamedTuple):
+    moves: tuple[Move, ...]
+    """The scheduler's decisions, in the order in which it made them."""
+    removed: tuple[Move, ...]
+    """The pods that were deleted, and from where."""
+    retried: bool
+    """Whether pending pods were tried again after the step, so that their messages are current."""
+    report: Report
+
+
+def identity(namespace: str, name: str, labels: Labels) -> str:
+    """What a pod has in common with its twin on the other side, where generated names differ."""
+    if "statefulset.kubernetes.io/pod-name" in labels or "app" not in labels:
+        return f"{namespace}/{name}"
+    return f"{namespace}/{labels['app']}@{labels.get(REVISION, '')}"
+
+
+def with_revisions(report: Report, labels: Mapping[tuple[str, str], Labels]) -> Report:
+    """Adds each pod's revision, and its name where that is not generated, to its workload's name."""
+    rows = []
+    for row in report.pods:
+        found = labels[row.namespace, row.name]
+        index = f"[{found['apps.kubernetes.io/pod-index']}]" if "apps.kubernetes.io/pod-index" in found else ""
+        rows.append(replace(row, workload=f"{row.workload}{index}@{found.get(REVISION, '')}"))
+    return replace(report, pods=tuple(rows))
+
+
+def trace(lab: Lab, scenario: Scenario, quiet: float = 0) -> list[StepTrace]:
+    """The lab must be empty, and is left so."""
+    try:
+        with replaying(lab, scenario.settings, quiet) as replay:
+            tracer = _Tracer(lab, replay)
+            with lab.mirror.listening(tracer.note):
+                return [tracer.play(step, last=step is scenario.steps[-1]) for step in scenario.steps]
+    finally:
+        given = {document.obj["kind"] for step in scenario.steps for document in step.documents}
+        lab.reset({*given, *_MADE_BY_KUBERNETES, *_ALSO_LEFT_BEHIND})
+
+
+class _Tracer:
+    def __init__(self, lab: Lab, replay: Replay) -> None:
+        self._lab = lab
+        self._replay = replay
+        self._labels: dict[tuple[str, str], Labels] = {}
+        self._removed: dict[str, Move] = {}
+        self._explained: set[tuple[str, str]] = set()
+
+    def note(self, obj: Obj, gone: bool) -> None:
+        if obj["kind"] == "Pod":
+            _, namespace, name = key_of(obj)
+            self._labels[namespace, name] = labels_of(obj)
+            if gone or obj["metadata"].get("deletionTimestamp"):
+                move = Move(identity(namespace, name, labels_of(obj)), obj["spec"].get("nodeName", ""))
+                self._removed.setdefault(obj["metadata"]["uid"], move)
+
+    def play(self, step: Step, last: bool) -> StepTrace:
+        processes, replay = self._lab.processes, self._replay
+        since, self._removed = processes.log_end(_SCHEDULER), {}
+        replay.run(step)
+        pending = {(row.namespace, row.workload) for row in replay.report().pods if row.fate == "Unschedulable"}
+        if retried := last or bool(pending - self._explained):  # a retry costs as much as several steps
+            replay.retry_pending()
+        self._explained = pending
+        moves = dict.fromkeys(sorted(self._decisions(processes.log(_SCHEDULER, since))))
+        report = with_revisions(replay.report(), self._labels)
+        return StepTrace(tuple(move for _, move in moves), tuple(self._removed.values()), retried, report)
+
+    def _decisions(self, log: str) -> Iterator[tuple[int, Move]]:
+        """Binding and eviction run in the background, so each is dated by the attempt that led to it."""
+        attempts: dict[str, int] = {}
+        for line in _LOG_LINE.finditer(log):
+            if line["tried"]:
+                attempts[line["tried"]] = line.start()
+                continue
+            pod = line["bound"] or line["preemptor"]
+            namespace, _, name = pod.partition("/")
+            who = identity(namespace, name, self._labels.get((namespace, name), {}))
+            yield attempts.get(pod, 0), Move(who, line["node"] or line["cleared"], bool(line["preemptor"]))
