@@ -18,6 +18,11 @@ class KubeVersion:
         return self.minor >= 34
 
     @property
+    def has_pod_level_resources(self) -> bool:
+        """Whether a pod's own `resources` are kept. An older API server drops them."""
+        return self.minor >= 34
+
+    @property
     def new_cel_minor(self) -> int:
         """The release whose CEL libraries a new expression may use: the one before, which allows a rollback."""
         return self.minor - 1
