@@ -11,12 +11,9 @@ from podpath.errors import InputError
 from podpath.kube.objects import Obj
 from podpath.lab.compare import anonymous, anonymous_creation
 from podpath.lab.lab import Lab
-from podpath.lab.replay import replaying
+from podpath.lab.replay import PATIENT, replaying
 from podpath.report import Report
 from podpath.sources.load import Inputs, load
-
-_QUIET = 1.5
-"""A recording is made once and trusted for long, so it waits out every one-second timer."""
 
 
 class Case(NamedTuple):
@@ -45,7 +42,7 @@ def read_case(folder: Path) -> Case:
 
 def record(lab: Lab, case: Case) -> Path:
     lab.reset()
-    with replaying(lab, case.scenario.settings, _QUIET) as replay:
+    with replaying(lab, case.scenario.settings, PATIENT) as replay:
         for step in case.scenario.steps:
             replay.run(step)
         replay.retry_pending()

@@ -18,6 +18,9 @@ from podpath.lab.processes import LabError
 from podpath.lab.settle import condition, settle
 from podpath.report import RefusedRow, Report
 
+PATIENT = 1.5
+"""A `quiet` that waits out each of Kubernetes' one-second timers, whatever the lab's state shows."""
+
 _RETRY = "podpath.lab/retry"
 _TRIED = ("Unschedulable", "SchedulerError")
 _INERT = ("Namespace", "PriorityClass", "RuntimeClass", "ConfigMap", "Secret", "LimitRange", "ServiceAccount")

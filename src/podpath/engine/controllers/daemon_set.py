@@ -68,9 +68,9 @@ def reconcile(world: World, key: Key) -> None:
     if dig(daemon_set, "spec", "updateStrategy", "type") != "OnDelete":
         limits = dig(daemon_set, "spec", "updateStrategy", "rollingUpdate") or {}
         if surge := scaled(limits.get("maxSurge"), desired, round_up=True):
-            empty += _surge(store, slots, surge)
+            empty += _surge(world, slots, surge)
         else:
-            _replace(store, slots, scaled(limits.get("maxUnavailable"), desired, round_up=True) or 1)
+            _replace(world, slots, scaled(limits.get("maxUnavailable"), desired, round_up=True) or 1)
     if empty:
         pod = pod_from_template(daemon_set, revision.template)
         pod["metadata"]["labels"] = labels_of(pod) | {revisions.LABEL: revision.name}
@@ -101,9 +101,9 @@ def _fill(store: Store, key: Key, slots: dict[str, _Slot], revision: str, table:
             (slot.new if pod.shape.labels.get(revisions.LABEL) == revision else slot.old).append(pod)
 
 
-def _replace(store: Store, slots: dict[str, _Slot], max_unavailable: int) -> None:
+def _replace(world: World, slots: dict[str, _Slot], max_unavailable: int) -> None:
     """Old pods that are down go at once; the others as far as the limit allows."""
-    replaceable = []
+    store, replaceable = world.store, []
     for slot in slots.values():
         if slot.new and slot.old:
             remove_pod(store, slot.new[0])
@@ -115,23 +115,30 @@ def _replace(store: Store, slots: dict[str, _Slot], max_unavailable: int) -> Non
         elif (slot.new and slot.new[0].ready) or not (slot.wanted or slot.new):
             continue
         max_unavailable -= 1
-    for pod in replaceable[: max(max_unavailable, 0)]:
+    for pod in _first_to_go(world, replaceable, max_unavailable):
         remove_pod(store, pod)
 
 
-def _surge(store: Store, slots: dict[str, _Slot], max_surge: int) -> list[str]:
+def _surge(world: World, slots: dict[str, _Slot], max_surge: int) -> list[str]:
     """Removes old pods whose successor is ready or that are down, and returns the nodes to start a successor on."""
     due: list[str] = []
-    waiting: list[str] = []
+    waiting: list[Pod] = []
     for node, slot in slots.items():
         if slot.old and slot.new:
             if slot.new[0].ready or not slot.old[0].ready:
-                remove_pod(store, slot.old[0])
+                remove_pod(world.store, slot.old[0])
             else:
                 max_surge -= 1
+        elif slot.wanted and slot.old and slot.old[0].ready:
+            waiting.append(slot.old[0])
         elif slot.wanted and (slot.old or (slot.leaving and not slot.new)):
-            (waiting if slot.old and slot.old[0].ready else due).append(node)
-    return due + waiting[: max(max_surge, 0)]
+            due.append(node)
+    return due + [target_node(pod) for pod in _first_to_go(world, waiting, max_surge)]
+
+
+def _first_to_go(world: World, pods: list[Pod], count: int) -> list[Pod]:
+    """Kubernetes goes through the nodes in no particular order."""
+    return world.scheduler.chooser.surplus(pods, count, lambda _: ()) if count > 0 else []
 
 
 def _pinned(spec: Obj, node: str) -> Obj:

@@ -42,7 +42,7 @@ def reconcile(world: World, key: Key) -> None:
     wanted = 0 if gave_up or spec.get("suspend") else pods_at_once(spec, succeeded)
     if succeeded and spec.get("completions") is None and not gave_up:
         wanted = len(active)
-    for pod in sorted(active, key=lambda each: (each.node is None, not each.ready, each.created))[wanted:]:
+    for pod in world.scheduler.chooser.surplus(active, max(len(active) - wanted, 0), _worth):
         remove_pod(store, pod)
     if wanted > len(active):
         _create(store, key, job, pods, wanted - len(active))
@@ -52,6 +52,10 @@ def reconcile(world: World, key: Key) -> None:
     elif succeeded and not active and not pods_at_once(spec, succeeded):
         status["conditions"] = [{"type": "Complete", "status": "True"}]
     store.set_status(job, status)
+
+
+def _worth(pod: Pod) -> tuple[int, ...]:
+    return pod.node is not None, pod.ready
 
 
 def _create(store: Store, key: Key, job: Obj, pods: list[Pod], count: int) -> None:

@@ -31,7 +31,7 @@ def reconcile(world: World, key: Key) -> None:
     elif missing < 0:
         related = [pod for sibling in (store.owned[parent] if parent else ()) for pod in _active(store, sibling)]
         crowding = Counter(pod.node for pod in related)
-        for surplus in sorted(pods, key=lambda each: _worth(each, crowding[each.node]))[:-missing]:
+        for surplus in world.scheduler.chooser.surplus(pods, -missing, lambda each: _worth(each, crowding[each.node])):
             remove_pod(store, surplus)
     pods = _active(store, key) if missing else pods
     ready = sum(pod.ready for pod in pods)
@@ -48,7 +48,7 @@ def _worth(pod: Pod, crowding: int) -> tuple[int, ...]:
     """Scaling down removes the pods that sort first."""
     cost = str(dig(pod.shape.metadata, "annotations", _DELETION_COST))
     number = int(cost) if cost.isascii() and cost.removeprefix("-").isdigit() else 0
-    return pod.node is not None, pod.phase == "Running", pod.ready, number, -crowding, -pod.started, -pod.created
+    return pod.node is not None, pod.phase == "Running", pod.ready, number, -crowding
 
 
 def _adopt(store: Store, key: Key, spec: Obj) -> None:

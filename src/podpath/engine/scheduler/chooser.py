@@ -1,6 +1,7 @@
 """Where the real scheduler rolls dice, a chooser decides. Swap it to explore other outcomes or to follow a real run."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,10 @@ class Chooser:
         start = int(rows.searchsorted((self._luck(pod) >> 32) % context.table.size))
         window = rows[start : start + size]
         return window if len(window) == size else np.concatenate((rows[: size - len(window)], window))
+
+    def surplus(self, pods: list[Pod], count: int, worth: Callable[[Pod], tuple[int, ...]]) -> list[Pod]:
+        """The pods that a controller removes: those worth least to it and, among equals, the newest."""
+        return sorted(pods, key=lambda pod: (worth(pod), -pod.started, -pod.created))[:count]
 
     def _luck(self, pod: Pod) -> int:
         identity = zlib.crc32(f"{pod.key.namespace}/{pod.key.name}".encode())

@@ -101,11 +101,11 @@ class Scheduler:
         attempt = self._attempt_for(pod)
         if isinstance(attempt, Blocker):
             self._park(pod, attempt)
-        elif (row := self._find_node(attempt, pod)) is None:
+        elif (row := self.find_node(attempt, pod)) is None:
             if add_node(pod):
                 self.queue.add(pod)
             else:
-                self._fail(attempt, pod)
+                self.fail(attempt, pod)
         else:
             attempt.reserve(row)
             node = attempt.table.names[row]
@@ -128,7 +128,7 @@ class Scheduler:
             return Blocker("Unschedulable", Reason("rejected-outright", text, facts={"reason": refusal.reason}))
         return self._attempt
 
-    def _find_node(self, attempt: Attempt, pod: Pod) -> int | None:
+    def find_node(self, attempt: Attempt, pod: Pod) -> int | None:
         table = attempt.table
         promised = table.rows.get(pod.nominated or "")
         if promised is not None and attempt.fits(promised, self._nominees(pod, promised)):
@@ -143,7 +143,7 @@ class Scheduler:
         rows = self.chooser.sample(context, pod, rows, _nodes_to_score(table.size, context.profile.percentage_to_score))
         return self.chooser.place(context, pod, rows, attempt.scores(rows) if len(rows) > 1 else np.zeros(1, np.int64))
 
-    def _fail(self, attempt: Attempt, pod: Pod) -> None:
+    def fail(self, attempt: Attempt, pod: Pod) -> None:
         context, verdicts = attempt.context, attempt.verdicts()
         counts: Counter[str] = messages.nodes_by_message(verdicts)
         for row in attempt.feasible().nonzero()[0].tolist():

@@ -9,7 +9,7 @@ from podpath.engine.scenario import Scenario, Step
 from podpath.kube.objects import Labels, Obj, key_of, labels_of
 from podpath.lab.differential.world import REVISION
 from podpath.lab.lab import Lab
-from podpath.lab.replay import Replay, replaying
+from podpath.lab.replay import PATIENT, Replay, replaying
 from podpath.report import Report
 
 _SCHEDULER = "kube-scheduler"
@@ -56,13 +56,13 @@ def with_revisions(report: Report, labels: Mapping[tuple[str, str], Labels]) -> 
     return replace(report, pods=tuple(rows))
 
 
-def trace(lab: Lab, scenario: Scenario, quiet: float = 0) -> list[StepTrace]:
-    """The lab must be empty, and is left so."""
+def trace(lab: Lab, scenario: Scenario, patient: bool = False) -> list[StepTrace]:
+    """The lab must be empty, and is left so. A patient run waits out every timer and retries after every step."""
     try:
-        with replaying(lab, scenario.settings, quiet) as replay:
+        with replaying(lab, scenario.settings, PATIENT if patient else 0) as replay:
             tracer = _Tracer(lab, replay)
             with lab.mirror.listening(tracer.note):
-                return [tracer.play(step, last=step is scenario.steps[-1]) for step in scenario.steps]
+                return [tracer.play(step, retry=patient or step is scenario.steps[-1]) for step in scenario.steps]
     finally:
         given = {document.obj["kind"] for step in scenario.steps for document in step.documents}
         lab.reset({*given, *_MADE_BY_KUBERNETES, *_ALSO_LEFT_BEHIND})
@@ -84,12 +84,12 @@ class _Tracer:
                 move = Move(identity(namespace, name, labels_of(obj)), obj["spec"].get("nodeName", ""))
                 self._removed.setdefault(obj["metadata"]["uid"], move)
 
-    def play(self, step: Step, last: bool) -> StepTrace:
+    def play(self, step: Step, retry: bool) -> StepTrace:
         processes, replay = self._lab.processes, self._replay
         since, self._removed = processes.log_end(_SCHEDULER), {}
         replay.run(step)
         pending = {(row.namespace, row.workload) for row in replay.report().pods if row.fate == "Unschedulable"}
-        if retried := last or bool(pending - self._explained):  # a retry costs as much as several steps
+        if retried := retry or bool(pending - self._explained):  # a retry costs as much as several steps
             replay.retry_pending()
         self._explained = pending
         moves = dict.fromkeys(sorted(self._decisions(processes.log(_SCHEDULER, since))))

@@ -1,0 +1,161 @@
+"""Runs the engine through the choices that a lab made, and lists where the two part.
+
+Kubernetes breaks ties by chance and handles events in no fixed order, so equal inputs need not give equal results. The
+engine is therefore told which pod goes next and where, but never that it may: each placement must pass its own filters
+and, in a step where no pod leaves, score best. Once the lab's moves are used up, the engine is free to make more.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from podpath.diagnose.rows import plain_report
+from podpath.engine.cluster import Cluster
+from podpath.engine.pod import Pod, changed
+from podpath.engine.scenario import Scenario
+from podpath.engine.scheduler.attempt import Attempt
+from podpath.engine.scheduler.chooser import Chooser
+from podpath.engine.scheduler.nodes import Ints
+from podpath.engine.scheduler.plugin import Context
+from podpath.engine.scheduler.scheduler import Scheduler
+from podpath.lab.compare import differences
+from podpath.lab.differential.trace import Move, StepTrace, identity, with_revisions
+from podpath.report import Report
+
+
+class Mismatch(NamedTuple):
+    """The first step after which the engine and the lab disagree."""
+
+    step: int
+    details: tuple[str, ...]
+
+
+def follow(scenario: Scenario, traces: list[StepTrace]) -> Mismatch | None:
+    cluster = Cluster(scenario.settings)
+    scheduler = cluster.scheduler = _Follower(cluster.store)
+    for number, (step, seen) in enumerate(zip(scenario.steps, traces, strict=True)):
+        script = scheduler.start(seen)
+        cluster.run(step)
+        while script.loosen():
+            cluster.settle()
+        labels = {(key.namespace, key.name): pod.shape.labels for key, pod in cluster.store.pods.items()}
+        reports = with_revisions(plain_report(cluster), labels), seen.report
+        found = differences(*(each if seen.retried else _without_messages(each) for each in reports), placement=True)
+        if details := (*script.faults(), *map(str, found)):
+            return Mismatch(number, details)
+    return None
+
+
+def _without_messages(report: Report) -> Report:
+    """A pending pod's message dates from its last attempt, which comes at another moment on each side."""
+    pods = (replace(row, reason=None, message=None) if row.fate == "Unschedulable" else row for row in report.pods)
+    return replace(report, pods=tuple(pods))
+
+
+def _who(pod: Pod) -> str:
+    return identity(pod.key.namespace, pod.key.name, pod.shape.labels)
+
+
+@dataclass
+class _Script:
+    """What is left of the lab's moves in one step."""
+
+    seen: StepTrace
+    coming: list[Move]
+    removed: list[Move]
+    passed_over: list[Move] = field(default_factory=list)
+    """Moves that the engine could not make in their turn, as for a pod that lived only for a moment in the lab."""
+    refused: set[Move] = field(default_factory=set)
+    outscored: list[str] = field(default_factory=list)
+    free: bool = False
+
+    def open_to(self, pod: Pod) -> list[Move]:
+        return [move for move in (*self.passed_over, *self.coming[:1]) if move.pod == _who(pod)]
+
+    def make(self, move: Move) -> None:
+        (self.passed_over if move in self.passed_over else self.coming).remove(move)
+        self.refused.discard(move)
+
+    def loosen(self) -> bool:
+        """Called when the engine is at rest. Returns whether that gave it more to try."""
+        if self.coming:
+            self.passed_over.append(self.coming.pop(0))
+            return True
+        was_bound, self.free = not self.free, True
+        return was_bound
+
+    def faults(self) -> list[str]:
+        unmade = [move for move in self.passed_over if move in self.refused]
+        return self.outscored + [f"Kubernetes put {move.pod} on {move.node}; podpath would not" for move in unmade]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ScriptedChooser(Chooser):
+    script: _Script
+
+    def place(self, context: Context, pod: Pod, rows: Ints, scores: Ints) -> int:
+        script, names = self.script, [context.table.names[row] for row in rows]
+        moves = [move for move in script.open_to(pod) if not move.preempts]
+        move = next((move for move in moves if move.node in names), None)
+        if move is None:
+            if script.free:
+                return super().place(context, pod, rows, scores)
+            raise _NotNow
+        by_node = dict(zip(names, scores.tolist(), strict=True))
+        if not (script.seen.removed or script.passed_over) and by_node[move.node] < max(by_node.values()):
+            script.outscored.append(f"Kubernetes put {move.pod} on {move.node}; podpath's scores are {by_node}")
+        script.make(move)
+        return int(rows[names.index(move.node)])
+
+    def break_tie(self, context: Context, pod: Pod, rows: Ints) -> int:
+        cleared = [move.node for move in self.script.open_to(pod) if move.preempts]
+        same = rows[context.table.named(cleared)[rows]]
+        return super().break_tie(context, pod, same if len(same) else rows)
+
+    def surplus(self, pods: list[Pod], count: int, worth: Callable[[Pod], tuple[int, ...]]) -> list[Pod]:
+        """While other pods come and go, a pod's worth depends on the moment, so the lab's choice comes first."""
+        seen, left, gone = self.script.seen, self.script.removed.copy(), set()
+        for pod in super().surplus(pods, len(pods), worth):
+            if (place := Move(_who(pod), pod.node or "")) in left:
+                left.remove(place)
+                gone.add(pod.key)
+        still = not seen.moves and len({move.pod for move in seen.removed}) == 1
+        chosen = super().surplus(pods, count, lambda pod: (*(worth(pod) if still else ()), pod.key not in gone))
+        for pod in chosen:
+            if pod.key in gone:
+                self.script.removed.remove(Move(_who(pod), pod.node or ""))
+        return chosen
+
+
+class _NotNow(Exception):
+    """The pod's turn has not come."""
+
+
+class _Follower(Scheduler):
+    def start(self, seen: StepTrace) -> _Script:
+        self.script = _Script(seen, list(seen.moves), list(seen.removed))
+        self.chooser = _ScriptedChooser(script=self.script)
+        return self.script
+
+    def schedule(self, pod: Pod, add_node: Callable[[Pod], bool]) -> None:
+        script = self.script
+        before = len(script.coming) + len(script.passed_over)
+        script.refused.update(move for move in script.open_to(pod) if not move.preempts)
+        try:
+            super().schedule(pod, add_node)
+        except _NotNow:
+            self.queue.park(pod)
+        if len(script.coming) + len(script.passed_over) != before:
+            self.retry_all()
+
+    def find_node(self, attempt: Attempt, pod: Pod) -> int | None:
+        """A node that was promised to the pod goes through the chooser too."""
+        return super().find_node(attempt, changed(pod, nominated=None))
+
+    def fail(self, attempt: Attempt, pod: Pod) -> None:
+        move = next((move for move in self.script.open_to(pod) if move.preempts), None)
+        if not (move or self.script.free):
+            raise _NotNow
+        super().fail(attempt, pod)
+        if move and self.store.pods[pod.key].nominated not in (None, pod.nominated):
+            self.script.make(move)
