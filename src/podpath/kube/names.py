@@ -38,6 +38,12 @@ _SUBDOMAIN = _Format(
     + _ALPHANUMERIC_ENDS,
     "example.com",
 )
+_SEARCH_DOMAIN = _Format(
+    r"_?[a-z0-9]([-_a-z0-9]*[a-z0-9])?(\._?[a-z0-9]([-_a-z0-9]*[a-z0-9])?)*",
+    "a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '_', '-' or '.', "
+    + _ALPHANUMERIC_ENDS,
+    "example.com",
+)
 _DNS_1035 = _Format(
     "[a-z]([-a-z0-9]*[a-z0-9])?",
     "a DNS-1035 label must consist of lower case alphanumeric characters or '-', "
@@ -77,6 +83,11 @@ def at_most(limit: int, text: str) -> Problems:
     return (f"must be no more than {limit} characters",) if byte_length(text) > limit else ()
 
 
+def completed(prefix: str) -> str:
+    """A stand-in for the names that start with a prefix, which unlike a name may end in a dash."""
+    return f"{prefix[:-2]}a" if len(prefix) > 1 and prefix.endswith("-") else prefix
+
+
 def between(low: int, high: int, number: int) -> Problems:
     return () if low <= number <= high else (f"must be between {low} and {high}, inclusive",)
 
@@ -92,6 +103,10 @@ def dns_label(text: str) -> Problems:
 @_remembered
 def dns_subdomain(text: str) -> Problems:
     return at_most(253, text) + _SUBDOMAIN.check(text)
+
+
+def search_domain(text: str) -> Problems:
+    return at_most(253, text) + _SEARCH_DOMAIN.check(text)
 
 
 def dns_1035_label(text: str) -> Problems:

@@ -9,27 +9,42 @@ from podpath.engine.admission import resources, strategies
 from podpath.engine.admission.decoding import decode, decode_stored
 from podpath.engine.admission.defaults import apply_defaults
 from podpath.engine.admission.plugins import (
+    claim_resize,
     default_storage_class,
     default_toleration_seconds,
+    limit_ranger,
     namespace_lifecycle,
     priority,
     resource_quota,
     runtime_class,
     service_account,
+    webhooks,
 )
 from podpath.engine.admission.plugins.denial import Denial, assume
+from podpath.engine.admission.plugins.pod_security import plugin as pod_security
 from podpath.engine.admission.request import Refusal, Request
+from podpath.engine.admission.validation.objects import field_errors
 from podpath.kube.gotext import quote
 from podpath.kube.kinds import Resource
+from podpath.kube.objects import TEMPLATE_PATHS
 
 Plugin = Callable[[Request], None]
 
 _MUTATING: dict[str, tuple[Plugin, ...]] = {
-    "Pod": (service_account.admit, priority.admit, default_toleration_seconds.admit, runtime_class.admit),
+    "Pod": (
+        limit_ranger.admit,
+        service_account.admit,
+        priority.admit,
+        default_toleration_seconds.admit,
+        runtime_class.admit,
+    ),
     "PersistentVolumeClaim": (default_storage_class.admit,),
 }
 _VALIDATING: dict[str, tuple[Plugin, ...]] = {
-    "Pod": (runtime_class.validate,),
+    **dict.fromkeys(TEMPLATE_PATHS, (pod_security.warn,)),
+    "Pod": (limit_ranger.validate, pod_security.validate_pod, runtime_class.validate),
+    "Namespace": (pod_security.validate_namespace,),
+    "PersistentVolumeClaim": (limit_ranger.validate, claim_resize.validate),
     "PriorityClass": (priority.validate_class,),
 }
 _GENERATED_SUFFIX = 5
@@ -45,6 +60,7 @@ def prepare(request: Request) -> None:
         _read(request, resource)
         _mutate(request, resource)
         _validate(request, resource)
+    webhooks.cast_doubts(request, resource)
     if request.store.all("ValidatingAdmissionPolicyBinding"):
         from podpath.engine.admission.policy import plugin
 
@@ -80,6 +96,7 @@ def _mutate(request: Request, resource: Resource) -> None:
 
 
 def _validate(request: Request, resource: Resource) -> None:
+    field_errors(request, resource).refuse_if_any(resource, request.key.name)
     if not request.subresource:
         _run(_VALIDATING.get(request.key.kind, ()), request)
 

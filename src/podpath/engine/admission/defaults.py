@@ -22,6 +22,12 @@ def apply_defaults(obj: Obj) -> list[Origin]:
     return []
 
 
+def is_external(service_spec: Obj) -> bool:
+    """Whether a Service can be reached from outside the cluster."""
+    kind = service_spec["type"]
+    return kind in ("NodePort", "LoadBalancer") or (kind == "ClusterIP" and bool(service_spec.get("externalIPs")))
+
+
 def _deployment(obj: Obj) -> None:
     spec = fill(obj, "spec", replicas=1, revisionHistoryLimit=10, progressDeadlineSeconds=600)
     strategy = fill(spec, "strategy", type="RollingUpdate")
@@ -104,7 +110,7 @@ def _service(obj: Obj) -> None:
         fill(spec, "sessionAffinityConfig", "clientIP", timeoutSeconds=10800)
     for port in spec.get("ports") or ():
         fill(port, protocol="TCP")["targetPort"] = port.get("targetPort") or port.get("port", 0)
-    if spec["type"] in ("NodePort", "LoadBalancer") or (spec["type"] == "ClusterIP" and spec.get("externalIPs")):
+    if is_external(spec):
         fill(spec, externalTrafficPolicy="Cluster")
     if spec["type"] in ("ClusterIP", "NodePort", "LoadBalancer"):
         fill(spec, internalTrafficPolicy="Cluster")

@@ -4,14 +4,15 @@ Each reason's facts hold `field` (the path as Kubernetes prints it), `type` (suc
 `value` where one is shown. A rule that gives no code of its own gets the one of its error type.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from podpath.engine.admission.request import Refusal
 from podpath.engine.reason import Reason
 from podpath.kube.gotext import aggregate, quote, quote_all, to_json
 from podpath.kube.kinds import Resource
-from podpath.kube.objects import FieldPath
+from podpath.kube.names import NameRule
+from podpath.kube.objects import FieldPath, Obj, dig
 
 
 class Part(NamedTuple):
@@ -98,6 +99,36 @@ class Errors:
         if value is not None and value not in supported:
             self.unsupported(path, value, supported)
 
+    def choice(self, path: Path, value: str | None, supported: Sequence[str]) -> None:
+        """Checks a field that must be written, with one of a few values."""
+        if value:
+            self.one_of(path, value, supported)
+        else:
+            self.required(path)
+
+    def name(self, path: Path, name: str | None, rule: NameRule) -> bool:
+        """Checks a name that must be written, and says whether it passed."""
+        if not name:
+            self.required(path)
+            return False
+        self.invalid_each(path, name, problems := rule(name), "name-invalid")
+        return not problems
+
+    def optional_name(self, path: Path, name: str | None, rule: NameRule) -> None:
+        if name is not None:
+            self.invalid_each(path, name, rule(name), "name-invalid")
+
+    def all_written(self, path: Path, holder: Obj, *fields: str) -> None:
+        for field in fields:
+            if not holder.get(field):
+                self.required((*path, field))
+
+    def unique(self, path: Path, value: str, seen: set[str]) -> None:
+        """Adds the value to `seen`."""
+        if value in seen:
+            self.duplicate(path, value)
+        seen.add(value)
+
     def not_negative(self, path: Path, value: int | None) -> None:
         if value is not None and value < 0:
             self.invalid(path, value, "must be greater than or equal to 0")
@@ -107,6 +138,12 @@ class Errors:
         if new != old:
             value = new if shown is _NO_VALUE else shown
             self.invalid(path, value, "field is immutable", "field-immutable", old=old, new=new)
+
+    def frozen(self, path: Path, detail: str, old: Obj, new: Obj) -> None:
+        """Forbids a change somewhere below `path`. Each field that differs gets a reason, in the same words."""
+        for below in differences(old, new):
+            here = (*path, unprinted(*below))
+            self.forbidden(here, detail, "field-immutable", old=dig(old, *below), new=dig(new, *below))
 
     def add(self, error_type: str, path: Path, value: Any, detail: str, code: str, /, **facts: Any) -> None:
         field = shown_path(path)
@@ -133,6 +170,19 @@ def invalid(resource: Resource, name: str, reasons: Sequence[Reason]) -> Refusal
         kubectl=f"The {resource.kind} {quote(name)} is invalid: {listed}",
         status="Invalid",
     )
+
+
+def differences(old: Any, new: Any) -> Iterator[FieldPath]:
+    """The deepest paths at which two values differ."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        steps: Sequence[str | int] = list(new | old)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        steps = range(len(new))
+    else:
+        yield from [()] if old != new else []
+        return
+    for step in steps:
+        yield from ((step, *rest) for rest in differences(dig(old, step), dig(new, step)))
 
 
 def _shown_value(value: Any) -> str:

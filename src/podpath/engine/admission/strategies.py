@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from podpath.engine.admission.defaults import is_external
 from podpath.engine.admission.pod_defaults import fill
 from podpath.engine.admission.request import Request
 from podpath.engine.reason import Origin
@@ -47,6 +48,8 @@ def before_update(request: Request, resource: Resource, old: Obj) -> None:
     _drop_disabled_fields(request)
     if request.key.kind == "PersistentVolumeClaim":
         _mirror_data_source(request)
+    elif request.key.kind == "Service":
+        _drop_fields_of_old_type(obj["spec"], old["spec"])
     if _counts_generations(request, resource) and obj.get("spec") != old.get("spec"):
         obj["metadata"]["generation"] = old["metadata"].get("generation", 1) + 1
 
@@ -137,6 +140,24 @@ def _mirror_data_source(request: Request) -> None:
             spec["dataSourceRef"] = dict(source)
         else:
             del spec["dataSource"]
+
+
+def _drop_fields_of_old_type(spec: Obj, old: Obj) -> None:
+    """When a Service changes its type, what only the old type could have goes, unless the update also changes it."""
+    stale = []
+    if spec["type"] != "LoadBalancer":
+        stale += ["allocateLoadBalancerNodePorts", "loadBalancerClass", "healthCheckNodePort"]
+    if not is_external(spec):
+        stale.append("externalTrafficPolicy")
+    if spec["type"] == "ExternalName":
+        stale += ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy"]
+    for field in stale:
+        if spec.get(field) == old.get(field):
+            spec.pop(field, None)
+    node_ports = {port.get("nodePort") for port in old.get("ports", ())}
+    for port in spec.get("ports", ()):
+        if spec["type"] not in ("NodePort", "LoadBalancer") and port.get("nodePort") in node_ports:
+            port.pop("nodePort", None)
 
 
 def _namespace(request: Request) -> None:

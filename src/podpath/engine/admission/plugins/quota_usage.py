@@ -5,6 +5,7 @@ from typing import Any
 
 from podpath.engine.admission.plugins.default_storage_class import class_of
 from podpath.engine.admission.strategies import affinity_terms
+from podpath.engine.admission.validation.amounts import COMPUTE, COUNTS, is_extended
 from podpath.kube import podspec
 from podpath.kube.objects import Obj, dig
 from podpath.kube.podspec import Resources
@@ -12,37 +13,23 @@ from podpath.kube.quantity import Quantity, parse_quantity
 from podpath.kube.selectors import Requirement
 
 ONE = parse_quantity(1)
-_COMPUTE = ("cpu", "memory", "ephemeral-storage")
-_COUNTED_BY_PLURAL = (
-    "configmaps",
-    "persistentvolumeclaims",
-    "replicationcontrollers",
-    "resourcequotas",
-    "secrets",
-    "services",
-)
-
-
-def is_extended(resource: str) -> bool:
-    """Whether a device plugin or an operator, and not Kubernetes, defines this resource."""
-    return "/" in resource and "kubernetes.io/" not in resource and not resource.startswith("requests.")
 
 
 def pod_usage(spec: Obj) -> Resources:
     """What a pod that has not finished uses."""
     usage = {"count/pods": ONE, "pods": ONE}
     for name, amount in podspec.pod_totals(spec, "requests").items():
-        if name in _COMPUTE or name.startswith("hugepages-"):
+        if name in COMPUTE or name.startswith("hugepages-"):
             usage[name] = usage[f"requests.{name}"] = amount
         elif is_extended(name):
             usage[f"requests.{name}"] = amount
     limits = podspec.pod_totals(spec, "limits")
-    return usage | {f"limits.{name}": limits[name] for name in _COMPUTE if name in limits}
+    return usage | {f"limits.{name}": limits[name] for name in COMPUTE if name in limits}
 
 
 def object_usage(obj: Obj, resource: str) -> Resources:
     """`resource` is the qualified plural of the object's kind, which is not Pod."""
-    usage = {f"count/{resource}": ONE} | ({resource: ONE} if resource in _COUNTED_BY_PLURAL else {})
+    usage = {f"count/{resource}": ONE} | ({resource: ONE} if resource in COUNTS else {})
     match resource:
         case "persistentvolumeclaims":
             return usage | _claim_usage(obj)

@@ -1,0 +1,1 @@
+"""PodSecurity: the Pod Security Standards, as a namespace's labels ask for them."""

@@ -1,0 +1,250 @@
+"""Jobs and CronJobs."""
+
+from collections.abc import Sequence
+
+from podpath.engine.admission.field_errors import Errors, Path, Verbatim, differences, key, unprinted
+from podpath.engine.admission.strategies import JOB_NAME_LABELS, JOB_UID_LABELS
+from podpath.engine.admission.validation import cron, printing
+from podpath.engine.admission.validation.metadata import (
+    check_selector,
+    is_valid_selector,
+)
+from podpath.engine.admission.validation.pods import check_template
+from podpath.engine.admission.validation.workloads import check_selects_template
+from podpath.kube import names, podspec
+from podpath.kube.gotext import quote
+from podpath.kube.objects import Obj, dig, labels_of, with_value
+from podpath.kube.selectors import label_selector
+
+_SPEC = ("spec",)
+_COUNTS = (
+    "parallelism",
+    "completions",
+    "activeDeadlineSeconds",
+    "backoffLimit",
+    "ttlSecondsAfterFinished",
+    "backoffLimitPerIndex",
+    "maxFailedIndexes",
+)
+_MOST_INDEXED = 100_000
+_LONGEST_CRON_JOB_NAME = 52
+_MUTABLE_WHILE_SUSPENDED = (
+    ("metadata", "labels"),
+    ("metadata", "annotations"),
+    ("spec", "nodeSelector"),
+    ("spec", "tolerations"),
+    ("spec", "schedulingGates"),
+    ("spec", "affinity", "nodeAffinity"),
+)
+
+
+def check_job(errors: Errors, job: Obj) -> None:
+    spec, name = job["spec"], job["metadata"].get("name", "")
+    _check_job_spec(errors, _SPEC, spec)
+    if "selector" not in spec:
+        errors.required((*_SPEC, "selector"), code="selector-missing")
+    check_selector(errors, (*_SPEC, "selector"), spec.get("selector"))
+    check_selects_template(errors, spec.get("selector"), spec["template"])
+    if spec["completionMode"] == "Indexed" and spec.get("completions", 0) > 0:
+        hostname = f"{name}-{spec['completions'] - 1}"
+        if names.dns_label(hostname):
+            detail = f"will not able to create pod with invalid DNS label: {hostname}"
+            errors.invalid(("metadata", "name"), name, detail, "name-invalid")
+
+
+def check_generated_selector(errors: Errors, job: Obj) -> None:
+    """Unless a Job's selector is declared manual, the server's own labels must be the ones that it matches."""
+    spec, metadata = job["spec"], job["metadata"]
+    if spec["manualSelector"]:
+        return
+    name, uid = metadata.get("name", ""), metadata.get("uid", "")
+    generated = {JOB_UID_LABELS[0]: uid, JOB_NAME_LABELS[0]: name, JOB_UID_LABELS[1]: uid, JOB_NAME_LABELS[1]: name}
+    labels = labels_of(spec["template"])
+    for label, value in generated.items():
+        if labels[label] != value:
+            here = (*_SPEC, "template", "metadata", "labels", key(label))
+            errors.invalid(here, printing.labels(labels), f"must be '{value}'")
+    if is_valid_selector(spec["selector"]) and not label_selector(spec["selector"]).matches(generated):
+        shown = printing.selector(spec["selector"])
+        errors.invalid((*_SPEC, "selector"), shown, "`selector` not auto-generated", "job-selector-written")
+
+
+def check_job_update(errors: Errors, job: Obj, old: Obj) -> None:
+    spec, before = job["spec"], old["spec"]
+    completions, at_completions = spec.get("completions"), (*_SPEC, "completions")
+    if spec["completionMode"] != "Indexed":
+        errors.immutable(at_completions, completions, before.get("completions"))
+    elif completions not in (None, before.get("completions"), spec.get("parallelism")):
+        errors.invalid(at_completions, completions, "can only be modified in tandem with spec.parallelism")
+    selector = spec.get("selector")
+    errors.immutable((*_SPEC, "selector"), selector, before.get("selector"), printing.selector(selector))
+    _check_template_kept(errors, spec["template"], old)
+    for field in ("completionMode", "podFailurePolicy", "backoffLimitPerIndex", "managedBy", "successPolicy"):
+        errors.immutable((*_SPEC, field), spec.get(field), before.get(field), printing.internal(field, spec.get(field)))
+
+
+def check_cron_job(errors: Errors, cron_job: Obj) -> None:
+    spec = cron_job["spec"]
+    _check_schedule(errors, spec)
+    errors.not_negative((*_SPEC, "startingDeadlineSeconds"), spec.get("startingDeadlineSeconds"))
+    if "timeZone" in spec:
+        errors.invalid_each((*_SPEC, "timeZone"), spec["timeZone"], cron.time_zone(spec["timeZone"]))
+    errors.one_of((*_SPEC, "concurrencyPolicy"), spec["concurrencyPolicy"], ("Allow", "Forbid", "Replace"))
+    job, path = spec["jobTemplate"]["spec"], (*_SPEC, "jobTemplate", "spec")
+    _check_job_spec(errors, path, job)
+    if "selector" in job:
+        shown = printing.selector(job["selector"])
+        errors.invalid((*path, "selector"), shown, "`selector` will be auto-generated", "job-selector-written")
+    if job.get("manualSelector"):
+        errors.unsupported((*path, "manualSelector"), True, ("nil", "false"))
+    for field in ("successfulJobsHistoryLimit", "failedJobsHistoryLimit"):
+        errors.not_negative((*_SPEC, field), spec[field])
+
+
+def check_new_cron_job(errors: Errors, cron_job: Obj) -> None:
+    name = cron_job["metadata"].get("name", "")
+    errors.invalid_each(("metadata", "name"), name, names.at_most(_LONGEST_CRON_JOB_NAME, name), "name-invalid")
+
+
+def _check_schedule(errors: Errors, spec: Obj) -> None:
+    schedule, here = spec["schedule"], (*_SPEC, "schedule")
+    if not schedule:
+        errors.required(here)
+        return
+    errors.invalid_each(here, schedule, cron.schedule(schedule), "schedule-invalid")
+    if "TZ" in schedule:
+        errors.invalid(
+            here, schedule, "cannot use TZ or CRON_TZ in schedule, use timeZone field instead", "schedule-invalid"
+        )
+
+
+def _check_template_kept(errors: Errors, template: Obj, old: Obj) -> None:
+    before = old["spec"]["template"]
+    changed = list(differences(before, template))
+    if old["spec"]["suspend"] and not dig(old, "status", "startTime"):
+        if dig(template, "spec", "affinity") or dig(before, "spec", "affinity"):
+            changed = list(
+                differences(
+                    *(with_value(t, ("spec", "affinity"), dig(t, "spec", "affinity") or {}) for t in (before, template))
+                )
+            )
+        changed = [path for path in changed if not any(path[: len(free)] == free for free in _MUTABLE_WHILE_SUSPENDED)]
+    for path in changed:
+        errors.immutable(
+            (*_SPEC, "template", unprinted(*path)),
+            dig(template, *path),
+            dig(before, *path),
+            printing.template(template),
+        )
+
+
+def _check_job_spec(errors: Errors, path: Path, spec: Obj) -> None:
+    for field in _COUNTS:
+        errors.not_negative((*path, field), spec.get(field))
+    if "maxFailedIndexes" in spec and "backoffLimitPerIndex" not in spec:
+        errors.required((*path, "backoffLimitPerIndex"), "when maxFailedIndexes is specified")
+    if "managedBy" in spec:
+        _check_manager(errors, (*path, "managedBy"), spec["managedBy"])
+    _check_completion_mode(errors, path, spec)
+    for index, rule in enumerate(dig(spec, "podFailurePolicy", "rules") or ()):
+        _check_failure_rule(errors, (*path, "podFailurePolicy", "rules", index), rule, spec)
+    if "successPolicy" in spec:
+        _check_success_policy(errors, (*path, "successPolicy"), spec)
+    replacements = ("Failed",) if "podFailurePolicy" in spec else ("Failed", "TerminatingOrFailed")
+    errors.one_of((*path, "podReplacementPolicy"), spec.get("podReplacementPolicy"), replacements)
+    check_template(errors, (*path, "template"), spec["template"])
+    policy, here = spec["template"]["spec"]["restartPolicy"], (*path, "template", "spec", "restartPolicy")
+    allowed = ("OnFailure", "Never")
+    if policy == "Always":
+        errors.required(here, 'valid values: "OnFailure", "Never"', "restart-policy-wrong", supported=allowed)
+    elif policy not in allowed:
+        errors.unsupported(here, policy, allowed, "restart-policy-wrong")
+    elif "podFailurePolicy" in spec and policy != "Never":
+        detail = 'only "Never" is supported when podFailurePolicy is specified'
+        errors.invalid(here, policy, detail, "restart-policy-wrong", supported=("Never",))
+
+
+def _check_manager(errors: Errors, path: Path, manager: str) -> None:
+    host, _, rest = manager.partition("/")
+    if not manager:
+        errors.required(path)
+    elif not host or not rest:
+        errors.invalid(path, manager, 'must be a domain-prefixed path (such as "acme.io/foo")')
+    else:
+        errors.invalid_each(path, host, names.dns_subdomain(host))
+    if len(manager) > 63:
+        errors.too_long(path, 63)
+
+
+def _check_completion_mode(errors: Errors, path: Path, spec: Obj) -> None:
+    errors.one_of((*path, "completionMode"), spec.get("completionMode"), ("NonIndexed", "Indexed"))
+    if spec.get("completionMode") != "Indexed":
+        for field in filter(spec.__contains__, ("backoffLimitPerIndex", "maxFailedIndexes")):
+            errors.invalid((*path, field), spec[field], "requires indexed completion mode")
+        return
+    if "completions" not in spec:
+        errors.required((*path, "completions"), "when completion mode is Indexed")
+    if spec.get("parallelism", 0) > _MOST_INDEXED:
+        detail = f"must be less than or equal to {_MOST_INDEXED} when completion mode is Indexed"
+        errors.invalid((*path, "parallelism"), spec["parallelism"], detail)
+    if "maxFailedIndexes" in spec and spec["maxFailedIndexes"] > spec.get("completions", spec["maxFailedIndexes"]):
+        errors.invalid(
+            (*path, "maxFailedIndexes"), spec["maxFailedIndexes"], "must be less than or equal to completions"
+        )
+
+
+def _check_success_policy(errors: Errors, path: Path, spec: Obj) -> None:
+    if spec.get("completionMode") != "Indexed":
+        errors.invalid(
+            path, printing.internal("successPolicy", spec["successPolicy"]), "requires indexed completion mode"
+        )
+        return
+    if "rules" not in spec["successPolicy"]:
+        errors.required((*path, "rules"), "at least one rules must be specified when the successPolicy is specified")
+    for index, rule in enumerate(spec["successPolicy"].get("rules", ())):
+        if not rule:
+            errors.required(
+                (*path, "rules", index), "at least one of succeededCount or succeededIndexes must be specified"
+            )
+        errors.not_negative((*path, "rules", index, "succeededCount"), rule.get("succeededCount"))
+
+
+def _check_failure_rule(errors: Errors, path: Path, rule: Obj, spec: Obj) -> None:
+    if rule["action"] == "FailIndex" and "backoffLimitPerIndex" not in spec:
+        errors.invalid((*path, "action"), "FailIndex", "requires the backoffLimitPerIndex to be set")
+    _check_listed(errors, (*path, "action"), rule["action"], ("Count", "FailIndex", "FailJob", "Ignore"))
+    if "onExitCodes" in rule:
+        _check_exit_codes(errors, (*path, "onExitCodes"), rule["onExitCodes"], spec["template"]["spec"])
+    for index, pattern in enumerate(rule.get("onPodConditions", ())):
+        here = (*path, "onPodConditions", index)
+        errors.optional_name((*here, "type"), pattern["type"], names.qualified_name)
+        _check_listed(errors, (*here, "status"), pattern["status"], ("False", "True", "Unknown"))
+    if "onExitCodes" in rule and "onPodConditions" in rule:
+        errors.invalid(path, Verbatim(), "specifying both OnExitCodes and OnPodConditions is not supported")
+    elif "onExitCodes" not in rule and "onPodConditions" not in rule:
+        errors.invalid(path, Verbatim(), "specifying one of OnExitCodes and OnPodConditions is required")
+
+
+def _check_exit_codes(errors: Errors, path: Path, requirement: Obj, pod: Obj) -> None:
+    _check_listed(errors, (*path, "operator"), requirement["operator"], ("In", "NotIn"))
+    name, codes = requirement.get("containerName"), requirement.get("values", [])
+    if name is not None and all(container["name"] != name for _, container in podspec.containers(pod)):
+        errors.invalid(
+            (*path, "containerName"), name, "must be one of the container or initContainer names in the pod template"
+        )
+    if not codes:
+        errors.invalid((*path, "values"), None, "at least one value is required")
+    for index, code in enumerate(codes):
+        if code == 0 and requirement["operator"] == "In":
+            errors.invalid((*path, "values", index), code, "must not be 0 for the In operator")
+        if code in codes[:index]:
+            errors.duplicate((*path, "values", index), code)
+    if codes != sorted(codes):
+        errors.invalid((*path, "values"), codes, "must be ordered")
+
+
+def _check_listed(errors: Errors, path: Path, value: str, supported: Sequence[str]) -> None:
+    if value:
+        errors.one_of(path, value, supported)
+    else:
+        errors.required(path, f"valid values: [{' '.join(map(quote, supported))}]")

@@ -1,0 +1,83 @@
+"""Which rules each kind must meet, and in what order."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from podpath.engine.admission.field_errors import Errors
+from podpath.engine.admission.request import Request
+from podpath.engine.admission.validation import (
+    claims,
+    cluster,
+    config,
+    jobs,
+    limits,
+    pod_updates,
+    pods,
+    services,
+    storage,
+    workloads,
+)
+from podpath.engine.admission.validation.metadata import check_metadata
+from podpath.kube import names
+from podpath.kube.kinds import Resource
+from podpath.kube.objects import Obj
+
+Check = Callable[[Errors, Obj], None]
+
+
+class _Rules(NamedTuple):
+    check: Check | None = None
+    update: Callable[[Errors, Obj, Obj], None] | None = None
+    name: names.NameRule = names.dns_subdomain
+    create_first: Check | None = None
+    create_last: Check | None = None
+
+
+_ANY_NAME = _Rules(name=names.path_segment)
+_BINDING = _Rules(update=cluster.check_role_binding_update, name=names.path_segment)
+_RULES = {
+    "CertificateSigningRequest": _ANY_NAME,
+    "ClusterRole": _ANY_NAME,
+    "ClusterRoleBinding": _BINDING,
+    "ConfigMap": _Rules(config.check_config_map, config.check_sealed),
+    "CronJob": _Rules(jobs.check_cron_job, create_last=jobs.check_new_cron_job),
+    "CSIDriver": _ANY_NAME,
+    "DaemonSet": _Rules(workloads.check_daemon_set, workloads.check_selector_kept),
+    "Deployment": _Rules(workloads.check_deployment, workloads.check_selector_kept),
+    "Event": _ANY_NAME,
+    "IPAddress": _ANY_NAME,
+    "APIService": _ANY_NAME,
+    "Job": _Rules(jobs.check_job, jobs.check_job_update, create_first=jobs.check_generated_selector),
+    "LimitRange": _Rules(limits.check_limit_range),
+    "Namespace": _Rules(name=names.dns_label),
+    "Node": _Rules(cluster.check_node),
+    "PersistentVolume": _Rules(storage.check_volume, storage.check_volume_update),
+    "PersistentVolumeClaim": _Rules(claims.check_claim, claims.check_claim_update),
+    "Pod": _Rules(pods.check_pod, pod_updates.check_pod_update, create_last=pods.check_new_pod),
+    "PodDisruptionBudget": _Rules(cluster.check_disruption_budget, name=names.path_segment),
+    "PriorityClass": _Rules(cluster.check_priority_class, cluster.check_priority_class_update),
+    "ReplicaSet": _Rules(workloads.check_replica_set, workloads.check_selector_kept),
+    "ReplicationController": _Rules(workloads.check_replication_controller),
+    "ResourceQuota": _Rules(limits.check_quota, limits.check_quota_update),
+    "Role": _ANY_NAME,
+    "RoleBinding": _BINDING,
+    "RuntimeClass": _Rules(cluster.check_runtime_class, cluster.check_runtime_class_update),
+    "Secret": _Rules(config.check_secret, config.check_sealed),
+    "Service": _Rules(services.check_service, services.check_service_update, names.dns_1035_label),
+    "StatefulSet": _Rules(workloads.check_stateful_set, workloads.check_stateful_set_update, names.dns_label),
+    "StorageClass": _Rules(storage.check_class, storage.check_class_update),
+}
+
+
+def field_errors(request: Request, resource: Resource) -> Errors:
+    errors, obj = Errors(), request.obj
+    if request.key.kind == "KubeSchedulerConfiguration":
+        return errors
+    rules = _RULES.get(request.key.kind, _Rules())
+    check_metadata(errors, obj["metadata"], rules.name, built_in=resource.struct is not None)
+    checks = (rules.create_first, rules.check, rules.create_last) if request.old is None else (rules.check,)
+    for check in filter(None, checks):
+        check(errors, obj)
+    if request.old is not None and rules.update:
+        rules.update(errors, obj, request.old)
+    return errors
