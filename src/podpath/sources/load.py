@@ -62,7 +62,8 @@ def _with_namespace(inputs: Inputs) -> Inputs:
 
 
 def _load(inputs: Inputs, progress: Progress, events: bool) -> Loaded:
-    asked = _asked_version(inputs.kube_version)
+    notices: list[str] = []
+    asked = _asked_version(inputs.kube_version, notices)
     pools = [Step(nodes.OPTION, nodes.node_documents(inputs.nodes))] if inputs.nodes else []
     paths = Paths(inputs)
     state = read_state(inputs, paths.preview(), progress, events=events)
@@ -79,7 +80,7 @@ def _load(inputs: Inputs, progress: Progress, events: bool) -> Loaded:
         raise InputError("; ".join(["there are no Kubernetes objects to check", *paths.notices]))
     existing = _restored(state, steps, settings.namespace) if state.documents and steps else state.documents
     scenario = Scenario((*pools, *steps), tuple(profiles.with_configurations(existing)), settings)
-    return Loaded(scenario, (*state.notices, *paths.notices))
+    return Loaded(scenario, (*notices, *state.notices, *paths.notices))
 
 
 def _restored(state: State, steps: list[Step], namespace: str) -> list[Document]:
@@ -100,13 +101,15 @@ def _restored(state: State, steps: list[Step], namespace: str) -> list[Document]
     return documents
 
 
-def _asked_version(asked: str | None) -> KubeVersion | None:
+def _asked_version(asked: str | None, notices: list[str]) -> KubeVersion | None:
     if asked is None:
         return None
     minor = minor_of(asked)
-    if minor is None or nearest_known(minor).minor != minor:
+    if minor is None:
         raise InputError(f"--kube-version {asked}: podpath knows {' and '.join(map(str, KNOWN_VERSIONS))}")
-    return KubeVersion(minor)
+    if (known := nearest_known(minor)).minor != minor:
+        notices.append(f"--kube-version {asked}: podpath answers as {known}, the nearest version that it knows")
+    return known
 
 
 def _version_of(state: State) -> KubeVersion:

@@ -7,10 +7,16 @@ waits that count from a report (`minReadySeconds`, a Job's back-off) are over at
 import itertools
 import time
 import zlib
+from collections.abc import Callable
 
-from podpath.engine.kubelet import config
-from podpath.engine.pod import Blocker, claim_name
-from podpath.kube.objects import Key, Obj, annotations_of, dig
+from podpath.engine.cluster import Cluster
+from podpath.engine.controllers.controller import World
+from podpath.engine.existing import load_existing
+from podpath.engine.kubelet import config, node_admission
+from podpath.engine.kubelet.lookup import Unknown
+from podpath.engine.pod import Blocker, changed, claim_name
+from podpath.kube.document import Document
+from podpath.kube.objects import Key, Obj, annotations_of, dig, key_of
 from podpath.lab.client import Client
 from podpath.lab.mirror import Mirror
 
@@ -23,6 +29,8 @@ class NodeAgent:
         self._api = api
         self._mirror = mirror
         self._clock = itertools.count(int(time.time()) - _DAY)
+        self.is_assumed: Callable[[Key], bool] = lambda _: False
+        """Whether a ConfigMap or Secret that the lab lacks is taken to exist."""
 
     def register(self, node: Obj) -> None:
         """A kubelet leaves attaching to the controller, and says so on its node."""
@@ -43,10 +51,13 @@ class NodeAgent:
 
     def _start(self, pod: Obj, node: Obj) -> None:
         if "startTime" not in pod["status"]:
+            if rejection := self._rejection(pod, node):
+                self._report(pod, {"phase": "Failed", "reason": rejection.reason, "message": rejection.cause.message})
+                return
             pod = self._report(pod, {"startTime": self._now()})
         if not self._volumes_attached(pod, node):
             return
-        blocker = config.resolve(pod, self._mirror.get).blocker
+        blocker = config.resolve(pod, self._look_up).blocker
         if blocker is None:
             conditions = self._conditions(pod, ready=True)
             self._report(pod, {"phase": "Running", "conditions": conditions, "containerStatuses": None})
@@ -54,6 +65,23 @@ class NodeAgent:
             self._warn(pod, blocker)
         else:
             self._report_waiting(pod, blocker)
+
+    def _look_up(self, key: Key) -> Obj | Unknown | None:
+        return self._mirror.get(key) or (config.UNKNOWN if self.is_assumed(key) else None)
+
+    def _rejection(self, pod: Obj, node: Obj) -> Blocker | None:
+        """A pod that came through the scheduler has passed all the kubelet's checks but that of its `os`."""
+        if pod["status"].get("conditions") and "os" not in pod["spec"]:
+            return None
+        on_node = self._api.items(f"/api/v1/pods?fieldSelector=spec.nodeName={node['metadata']['name']}")
+        admitted = [each for each in on_node if "startTime" in each["status"] and key_of(each) != key_of(pod)]
+        cluster = Cluster()
+        store, key = cluster.store, key_of(pod)
+        load_existing(store, [Document(obj) for obj in (node, *admitted, pod)])
+        store.put_pod(changed(store.pods[key], started=0))
+        cluster.notify()
+        node_admission.reconcile(World(store, cluster.scheduler), key_of(node))
+        return store.pods[key].blocker
 
     def _finish_deletion(self, pod: Obj) -> None:
         if pod["status"]["phase"] not in ("Failed", "Succeeded"):

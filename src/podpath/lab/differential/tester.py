@@ -1,0 +1,73 @@
+"""Judges one scenario, and cuts one that differs down to the little that shows the difference."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from podpath.engine.scenario import Scenario, Step
+from podpath.kube.objects import FieldPath
+from podpath.lab.differential.follow import Mismatch, follow
+from podpath.lab.differential.trace import StepTrace, trace
+from podpath.lab.lab import Lab
+
+RERUNS = 3
+_ESSENTIAL = ("apiVersion", "kind", "metadata", "name", "image", "selector", "template")
+
+
+class Verdict(NamedTuple):
+    traces: list[StepTrace]
+    mismatch: Mismatch | None
+    runs: int
+
+
+def judge(lab: Lab, scenario: Scenario) -> Verdict:
+    """Kubernetes races with itself, so a difference counts only if slow, patient runs show one too."""
+    for runs in range(1, 2 + RERUNS):
+        traces = trace(lab, scenario, patient=runs > 1)
+        if not (mismatch := follow(scenario, traces)):
+            break
+    return Verdict(traces, mismatch, runs)
+
+
+def shrink(scenario: Scenario, differs: Callable[[Scenario], Mismatch | None], budget: int) -> Scenario:
+    """Leaves out steps, then documents, then fields, wherever a difference remains. `budget` limits the tries."""
+    tried = 0
+    for cuts in (_without_a_step, _without_a_document, _without_a_field):
+        place = 0
+        while tried < budget and place < len(options := list(cuts(scenario.steps))):
+            smaller = replace(scenario, steps=options[place])
+            tried += 1
+            if mismatch := differs(smaller):
+                scenario = replace(smaller, steps=smaller.steps[: mismatch.step + 1])
+            else:
+                place += 1
+    return scenario
+
+
+def _without_a_step(steps: tuple[Step, ...]) -> Iterator[tuple[Step, ...]]:
+    for index in range(1, len(steps)):
+        yield steps[:index] + steps[index + 1 :]
+
+
+def _without_a_document(steps: tuple[Step, ...]) -> Iterator[tuple[Step, ...]]:
+    for index, step in enumerate(steps):
+        for document in step.documents if len(step.documents) > 1 else ():
+            rest = tuple(each for each in step.documents if each is not document)
+            yield (*steps[:index], replace(step, documents=rest), *steps[index + 1 :])
+
+
+def _without_a_field(steps: tuple[Step, ...]) -> Iterator[tuple[Step, ...]]:
+    for index, step in enumerate(steps):
+        for document in step.documents:
+            for path in _optional_fields(document.obj.get("spec"), ("spec",)):
+                edited = tuple(each.edited(path, None) if each is document else each for each in step.documents)
+                yield (*steps[:index], replace(step, documents=edited), *steps[index + 1 :])
+
+
+def _optional_fields(value: Any, path: FieldPath) -> Iterator[FieldPath]:
+    """Outer fields come first, since they take the most with them."""
+    for name, child in value.items() if isinstance(value, dict) else ():
+        if name not in (*_ESSENTIAL, "spec", "containers"):
+            yield (*path, name)
+        if name in ("template", "spec", "affinity"):
+            yield from _optional_fields(child, (*path, name))
