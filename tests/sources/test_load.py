@@ -72,6 +72,7 @@ def test_a_second_schedulers_profile_is_read_from_its_config_map(tmp_path):
     (file := tmp_path / "scheduler.yaml").write_text(manifest("ConfigMap", more=config))
     _, found = load(Inputs((str(file),))).scenario.steps[0].documents
     assert (key_of(found.obj).kind, found.line) == ("KubeSchedulerConfiguration", 6)
+    assert key_of(found.obj).name == "a.config.yaml"
     assert found.obj["profiles"] == [{"schedulerName": "packer"}]
 
 

@@ -9,6 +9,7 @@ from podpath.engine import apply
 from podpath.engine.admission import kubectl
 from podpath.engine.admission.request import Refusal
 from podpath.engine.controllers.controller import World
+from podpath.engine.controllers.job import ending
 from podpath.engine.controllers.manager import Manager
 from podpath.engine.controllers.namespace import found_cluster
 from podpath.engine.controllers.pod_maker import CREATE_ERRORS, LOOPING
@@ -56,6 +57,7 @@ class Cluster:
         self.refused: tuple[Refused, ...] = ()
         self._starting: dict[Key, None] = {}
         """Pods that have a node and do not run yet."""
+        self._hook_failed = False
         found_cluster(self.store)
         self.react()
 
@@ -68,6 +70,8 @@ class Cluster:
 
     def run(self, step: Step, progress: Progress | None = None) -> None:
         """Applies or deletes a step's documents in order, and settles."""
+        if step.after_success and self._hook_failed:
+            return
         self._break_loops()
         if not step.delete:
             self._expect(step.documents)
@@ -87,6 +91,8 @@ class Cluster:
         self.settle()
         while step.run_to_completion and self._complete(applied):
             self.settle()
+        if step.run_to_completion:
+            self._hook_failed |= not all(map(self._has_succeeded, applied))
 
     def apply(self, document: Document) -> Key | None:
         """Raises `Refusal`. Nothing acts on the object until `react` or `settle`."""
@@ -169,6 +175,11 @@ class Cluster:
                 if pod.phase == "Failed":
                     self.store.remove_pod(pod.key)
             self.manager.wake(owner)
+
+    def _has_succeeded(self, key: Key) -> bool:
+        if key.kind == "Job":
+            return ending(self.store.get(key) or {}) == "Complete"
+        return key not in self.store.pods or self.store.pods[key].phase == "Succeeded"
 
     def _complete(self, keys: list[Key]) -> bool:
         """Lets the running pods of these Jobs, and these bare pods, exit with success."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from podpath.engine.cluster import Cluster, Progress
-from podpath.engine.existing import load_existing
+from podpath.engine.existing.load import load_existing
 from podpath.engine.ideal import use_ideal_nodes
 from podpath.engine.scenario import Scenario, Step
 from podpath.kube.objects import Key

@@ -10,6 +10,8 @@ Obj = dict[str, Any]
 Labels = Mapping[str, str]
 FieldPath = tuple[str | int, ...]
 
+LAST_APPLIED_ANNOTATION = "kubectl.kubernetes.io/last-applied-configuration"
+
 BUILT_IN_GROUPS = frozenset(
     {"", "apps", "batch", "autoscaling", "policy", "extensions"}
     | {

@@ -17,7 +17,8 @@ def with_configurations(documents: Iterable[Document], deleted: bool = False) ->
         if document.obj["kind"] == "ConfigMap" and not deleted:
             for key, configuration in keys_with_profiles(document).items():
                 place = document.locate(("data", key))
-                yield Document(configuration, place.file, place.line)
+                name = f"{dig(document.obj, 'metadata', 'name')}.{key}"
+                yield Document(configuration | {"metadata": {"name": name}}, place.file, place.line)
 
 
 def keys_with_profiles(document: Document) -> dict[str, Obj]:

@@ -112,6 +112,7 @@ class Page(Struct, rename="camel"):
 
 decode_page = msgspec.json.Decoder(Page).decode
 _decode_item = msgspec.json.Decoder(_Item).decode
+_decode_fields = msgspec.json.Decoder(dict[str, Raw] | None).decode
 
 
 class StoredReader:
@@ -120,6 +121,7 @@ class StoredReader:
     def __init__(self) -> None:
         self._values: dict[bytes, Any] = {b"null": None}
         self._annotations: dict[bytes, Any] = {b"null": None}
+        self._specs: dict[bytes, Obj | None] = {}
         self._statuses: dict[_Status, Obj] = {}
 
     def read(self, raw: Raw | bytes, holder: Obj) -> Obj:
@@ -196,10 +198,19 @@ class StoredReader:
             written = written.replace(written[at : at + 23], _TOKEN_VOLUME + b'token"')
         at = written.rfind(b'"nodeName"')
         if at > 0 and (node := _NODE_NAME.match(written, at)):
-            spec = self._shared(written[: node.start(1)] + written[node.end(1) :])
+            spec = self._shared_spec(written[: node.start(1)] + written[node.end(1) :])
             if type(spec) is dict and spec.get("nodeName") == "":
                 return spec | {"nodeName": node[1].decode()}
-        return self._shared(written)
+        return self._shared_spec(written)
+
+    def _shared_spec(self, written: bytes) -> Any:
+        """Specs that differ in one field, as a DaemonSet's do in their affinity, still share the others."""
+        try:
+            return self._specs[written]
+        except KeyError:
+            fields = _decode_fields(written)
+            spec = fields and {name: self._shared(bytes(value)) for name, value in fields.items()}
+            return self._specs.setdefault(written, spec)
 
     def _status(self, status: _Status) -> Obj:
         timeless = msgspec.structs.replace(status, start_time=None)

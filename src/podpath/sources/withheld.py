@@ -12,12 +12,11 @@ from dataclasses import replace
 from typing import Any
 
 from podpath.kube.document import Document
-from podpath.kube.objects import Key, Obj, controller_of, dig, key_of, with_value
+from podpath.kube.objects import LAST_APPLIED_ANNOTATION, Key, Obj, controller_of, dig, key_of, with_value
 
 MARK = "<withheld>"
 _ENCODED_MARK = base64.b64encode(MARK.encode()).decode()
 _NUMBERED = re.compile(r"<withheld [0-9]+>")
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _DATA = {"Secret": ("data", "stringData"), "ConfigMap": ("data", "binaryData")}
 _WORD_LISTS = ("args", "command")
 _NAMED_VALUES = ("env", "httpHeaders")
@@ -38,7 +37,7 @@ def without_data(obj: Obj, keep: Iterable[str] = ()) -> Obj:
         plain = {key: value for key, value in annotations.items() if _is_plain(key, value)}
         if applied := _applied(annotations):
             keys = {field: dict.fromkeys(applied[field], "") for field in _DATA[obj["kind"]] if _is_map(applied, field)}
-            plain[_LAST_APPLIED] = json.dumps(keys)
+            plain[LAST_APPLIED_ANNOTATION] = json.dumps(keys)
         obj = with_value(obj, ("metadata", "annotations"), plain or None)
     return obj
 
@@ -55,13 +54,15 @@ def _is_map(obj: Obj, field: str) -> bool:
 def _is_plain(key: str, value: Any) -> bool:
     """Kubernetes' and Helm's own short annotations, and the digests by which charts restart pods."""
     text = str(value)
-    known = key != _LAST_APPLIED and _PLAIN_ANNOTATION.fullmatch(key) and len(text) <= _LONGEST_PLAIN_ANNOTATION
+    known = (
+        key != LAST_APPLIED_ANNOTATION and _PLAIN_ANNOTATION.fullmatch(key) and len(text) <= _LONGEST_PLAIN_ANNOTATION
+    )
     return bool(known or (key.startswith("checksum/") and re.fullmatch("[0-9a-f]{64}", text)))
 
 
 def _applied(annotations: Obj) -> Obj | None:
     try:
-        applied = json.loads(annotations.get(_LAST_APPLIED) or "null")
+        applied = json.loads(annotations.get(LAST_APPLIED_ANNOTATION) or "null")
     except (TypeError, ValueError, RecursionError):
         return None
     return applied if isinstance(applied, dict) else None
@@ -105,7 +106,7 @@ class Withholder:
         return [self._field("", each) for each in items]
 
     def _annotation(self, key: str, annotations: Obj) -> Any:
-        if key == _LAST_APPLIED and (applied := _applied(annotations)):
+        if key == LAST_APPLIED_ANNOTATION and (applied := _applied(annotations)):
             return json.dumps(self._field("", applied))
         return annotations[key] if _is_plain(key, annotations[key]) else self._mark(key, annotations[key])
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from podpath.engine.controllers.namespace import furnishings
+from podpath.engine.existing.status import lasting_blocker
 from podpath.engine.kubelet import config
 from podpath.engine.kubelet.files import mounted_volumes
 from podpath.engine.kubelet.lookup import Unknown
@@ -52,6 +53,8 @@ def resolve(store: Store, pod: Pod) -> config.Resolution:
 def _blocker(store: Store, pod: Pod, configuration: Blocker | None) -> Blocker | None:
     if not pod.started:
         return _NO_KUBELET
+    if blocker := lasting_blocker(pod):
+        return blocker
     if pod.shape.claim_volumes and (blocker := volume_blocker(store, pod)):
         return blocker
     if store.all("CSINode") and (blocker := _missing_driver(store, pod)):

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from podpath.engine.cluster import Cluster
 from podpath.engine.controllers.controller import World
-from podpath.engine.existing import load_existing
+from podpath.engine.existing.load import load_existing
 from podpath.engine.kubelet import config, node_admission
 from podpath.engine.kubelet.lookup import Unknown
 from podpath.engine.pod import Blocker, changed, claim_name

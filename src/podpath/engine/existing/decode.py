@@ -1,0 +1,39 @@
+"""Puts an existing object into the form that admission gives a new one, so that the two can be compared."""
+
+from podpath.engine.admission.decoding import decode_stored, metadata_failure
+from podpath.engine.admission.defaults import apply_defaults
+from podpath.engine.admission.request import Refusal
+from podpath.errors import InputError
+from podpath.kube import kinds
+from podpath.kube.document import Document
+from podpath.kube.objects import TEMPLATE_PATHS, FieldPath, Obj, dig, format_path, kind_of
+
+
+def decoded(obj: Obj, document: Document) -> Obj:
+    """A copy, with defaults. `obj` is the document's object or a part of it. Raises `InputError`."""
+    resource = kinds.known(obj["apiVersion"], obj["kind"])
+    if resource is None or resource.struct is None:
+        if failure := metadata_failure(obj):
+            raise not_stored(document, failure[1][0].path, "has the wrong type")
+        return obj
+    try:
+        copy = decode_stored(obj, resource)
+    except Refusal as refusal:
+        raise not_stored(document, refusal.reasons[0].path, "is not what that field can hold") from None
+    apply_defaults(copy)
+    return copy
+
+
+def require_pod_template(obj: Obj, document: Document) -> None:
+    if (path := TEMPLATE_PATHS.get(kind_of(obj))) is None:
+        return
+    if not dig(obj, *path, "spec", "containers"):
+        raise not_stored(document, (*path, "spec", "containers"), "is missing")
+    if obj["apiVersion"].startswith("apps/") and not dig(obj, "spec", "selector"):
+        raise not_stored(document, ("spec", "selector"), "is missing")
+
+
+def not_stored(document: Document, path: FieldPath, trouble: str) -> InputError:
+    file, line, *_ = document.locate(path)
+    cause = f"no cluster could hold this {document.obj['kind']}: {format_path(path)} {trouble}"
+    return InputError(cause, file, line)

@@ -1,0 +1,88 @@
+"""Which template each existing pod was made from, so that applying a workload upgrades it and does not copy it.
+
+The real hashes cannot be worked out again, so templates take the names that the cluster gave them. A dump often lacks
+ReplicaSets and ControllerRevisions; then the pods tell what those were.
+"""
+
+from podpath.engine.apply import DOCUMENTS, SOURCES
+from podpath.engine.controllers import revisions
+from podpath.engine.controllers.deployment import HASH_LABEL
+from podpath.engine.controllers.revisions import Revision
+from podpath.engine.existing.decode import decoded
+from podpath.engine.pod import Pod, Shape
+from podpath.engine.store import Store
+from podpath.kube.objects import Key, Obj, annotations_of, dig, key_of, labels_of, owner_reference, with_value
+
+_SET_BY_ADMISSION = ("priority", "preemptionPolicy", "overhead")
+
+
+def infer_replica_sets(store: Store) -> None:
+    """Stands in for each Deployment's ReplicaSet that was not given, though its pods were."""
+    by_deployment: dict[Key, list[list[Pod]]] = {}
+    for owner in store.pods_by_owner.groups():
+        if owner.kind == "ReplicaSet" and store.is_unknown(owner):
+            pods = [pod for pod in store.pods_by_owner[owner].values() if pod.active]
+            if pods and owner.name.endswith(suffix := f"-{pods[0].shape.labels.get(HASH_LABEL)}"):
+                key = Key("Deployment", owner.namespace, owner.name.removesuffix(suffix))
+                by_deployment.setdefault(key, []).append(pods)
+    for key, groups in by_deployment.items():
+        deployment = store.get(key)
+        rolled_out = deployment and dig(deployment, "status", "updatedReplicas")
+        for pods in groups:
+            _put_replica_set(store, key, pods, deployment if rolled_out and pods is groups[-1] else None)
+
+
+def _put_replica_set(store: Store, key: Key, pods: list[Pod], current_of: Obj | None) -> None:
+    """`current_of` is the Deployment, if these pods are of its present template."""
+    shape, owner = pods[0].shape, pods[0].owner
+    assert owner is not None
+    template = current_of["spec"]["template"] if current_of else _template_of(shape)
+    template = with_value(template, ("metadata", "labels", HASH_LABEL), shape.labels[HASH_LABEL])
+    parent = owner_reference({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": key.name}})
+    metadata = {"name": owner.name, "namespace": owner.namespace, "ownerReferences": [parent]}
+    spec = {"replicas": len(pods), "selector": {"matchLabels": labels_of(template)}, "template": template}
+    ready = sum(pod.ready for pod in pods)
+    status = {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready}
+    store.put({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": metadata, "spec": spec, "status": status})
+    if source := store.read(SOURCES)[key] if current_of else shape.source:
+        store.set(SOURCES, owner, source)
+
+
+def _template_of(shape: Shape) -> Obj:
+    """The priority stays where the pod's class was not given, as nothing else would supply it."""
+    kept = ("priority",) if shape.spec.get("priorityClassName") else ()
+    spec = {field: value for field, value in shape.spec.items() if field in kept or field not in _SET_BY_ADMISSION}
+    return {"metadata": {"labels": dict(shape.labels)}, "spec": spec}
+
+
+def name_revisions(store: Store) -> None:
+    for kind in ("StatefulSet", "DaemonSet"):
+        for key, obj in store.all(kind).items():
+            template, source = obj["spec"]["template"], store.read(SOURCES)[key]
+            history = _recorded_revisions(store, key, obj)
+            current = next((each for each in history if revisions.same_template(each.template, template)), None)
+            if name := current.name if current else _current_name(store, obj):
+                history.insert(0, Revision(name, template, source))
+            store.set(revisions.HISTORY, key, tuple(history))
+
+
+def _recorded_revisions(store: Store, key: Key, obj: Obj) -> list[Revision]:
+    """Newest first."""
+    found = []
+    owned = [each for each in store.owned[key].values() if each["kind"] == "ControllerRevision"]
+    for each in sorted(owned, key=lambda revision: -revision.get("revision", 0)):
+        template = dig(each, "data", "spec", "template")
+        name = each["metadata"]["name"] if key.kind == "StatefulSet" else labels_of(each).get(revisions.LABEL)
+        if name and dig(template, "spec", "containers"):
+            holder = decoded(with_value(obj, ("spec", "template"), template), store.read(DOCUMENTS)[key_of(each)])
+            found.append(Revision(name, holder["spec"]["template"], store.read(SOURCES)[key]))
+    return found
+
+
+def _current_name(store: Store, obj: Obj) -> str | None:
+    if name := dig(obj, "status", "updateRevision"):
+        return str(name)
+    labels = [pod.shape.labels for pod in store.pods_by_owner[key_of(obj)].values()]
+    if generation := annotations_of(obj).get("deprecated.daemonset.template.generation"):
+        labels = [each for each in labels if each.get("pod-template-generation", generation) == generation]
+    return labels[-1].get(revisions.LABEL) if labels else None

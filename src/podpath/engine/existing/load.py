@@ -1,0 +1,77 @@
+"""Stores existing objects, oldest first, with what a later `kubectl apply` or Helm upgrade is compared with."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from podpath.engine.apply import DOCUMENTS, LAST_APPLIED, SOURCES
+from podpath.engine.existing import history
+from podpath.engine.existing.decode import decoded, not_stored, require_pod_template
+from podpath.engine.existing.pods import load_pods
+from podpath.engine.pod import Source
+from podpath.engine.scheduler import profile
+from podpath.engine.store import Store
+from podpath.kube import kinds
+from podpath.kube.document import Document
+from podpath.kube.objects import LAST_APPLIED_ANNOTATION, TEMPLATE_PATHS, Key, Obj, annotations_of, key_of, with_value
+
+_RESTARTED_AT = ("metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
+
+
+def load_existing(store: Store, documents: Iterable[Document]) -> None:
+    pods = []
+    for document in sorted(documents, key=_creation_time):
+        kind = document.obj["kind"]
+        if kind == "Pod" and document.obj["apiVersion"] == "v1":
+            pods.append(document)
+        elif kind == profile.KIND:
+            profile.configure(store, document)
+        elif kind != "Event":
+            _load_object(store, document)
+    for pod in load_pods(store, pods):
+        _remember_applied(store, pod.key, {"metadata": pod.shape.metadata})
+    history.infer_replica_sets(store)
+    history.name_revisions(store)
+
+
+def _creation_time(document: Document) -> str:
+    metadata = document.obj.get("metadata")
+    return str(metadata.get("creationTimestamp") or "") if type(metadata) is dict else ""
+
+
+def _load_object(store: Store, document: Document) -> None:
+    obj = decoded(document.obj, document)
+    key = key_of(obj)
+    if not key.name:
+        raise not_stored(document, ("metadata", "name"), "is missing")
+    require_pod_template(obj, document)
+    if (namespaced := kinds.is_namespaced(obj["apiVersion"], obj["kind"])) not in (None, bool(key.namespace)):
+        obj = with_value(obj, ("metadata", "namespace"), store.settings.namespace if namespaced else None)
+        key = key_of(obj)
+    store.put(obj)
+    store.set(DOCUMENTS, key, document)
+    if key.kind in TEMPLATE_PATHS:
+        store.set(SOURCES, key, Source(document, TEMPLATE_PATHS[key.kind]))
+    _remember_applied(store, key, obj)
+
+
+def _remember_applied(store: Store, key: Key, obj: Obj) -> None:
+    annotations = annotations_of(obj)
+    if "meta.helm.sh/release-name" in annotations:
+        store.set(LAST_APPLIED, key, _rendered_by_helm(key, obj))
+    elif LAST_APPLIED_ANNOTATION in annotations:
+        try:
+            store.set(LAST_APPLIED, key, msgspec.json.decode(annotations[LAST_APPLIED_ANNOTATION], type=dict))
+        except (msgspec.DecodeError, RecursionError):
+            return
+
+
+def _rendered_by_helm(key: Key, obj: Obj) -> Obj:
+    """Helm keeps its last manifest in a Secret that is not read. Data and pod templates are taken to be all Helm's,
+    so an upgrade removes from them what the chart no longer sets."""
+    if key.kind in ("Deployment", "StatefulSet", "DaemonSet"):
+        template = with_value(obj["spec"]["template"], _RESTARTED_AT, None)
+        return {"spec": {"template": with_value(template, _RESTARTED_AT[:-1], annotations_of(template) or None)}}
+    if key.kind == "CronJob":
+        return {"spec": {"jobTemplate": obj["spec"]["jobTemplate"]}}
+    return {"data": obj["data"]} if "data" in obj else {}
