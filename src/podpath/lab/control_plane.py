@@ -23,8 +23,7 @@ ETCD_FLAGS = (
     "--listen-peer-urls=unix://peer.sock:0",
     "--initial-advertise-peer-urls=unix://peer.sock:0",
     "--initial-cluster=default=unix://peer.sock:0",
-    "--heartbeat-interval=50",
-    "--election-timeout=250",
+    "--election-timeout=500",
     "--unsafe-no-fsync",
 )
 API_SERVER_FLAGS = (

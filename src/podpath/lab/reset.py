@@ -21,12 +21,13 @@ class Sweeper:
     def __init__(self, api: Client) -> None:
         self._api = api
         self._original: set[Key] = set()
-        self._original = {key_of(obj) for resource in self._resources() for obj in self._added(resource)}
+        self._built_in = self._resources()
+        self._original = {key_of(obj) for resource in self._built_in for obj in self._added(resource)}
 
     def sweep(self, kinds: Collection[str] | None = None) -> bool:
-        """One pass over the given kinds, or over all. Returns whether it found nothing to delete."""
+        """One pass over the given built-in kinds, or over all. Returns whether it found nothing to delete."""
         clean = True
-        for resource in self._resources():
+        for resource in self._resources() if kinds is None else self._built_in:
             if kinds is None or resource.kind in kinds:
                 for obj in self._added(resource):
                     clean = False

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from podpath.kube.objects import Obj, dig
 from podpath.lab.lab import Lab
-from podpath.lab.mirror import Mirror
+from podpath.lab.mirror import Mirror, revision_of
 from podpath.lab.standins.node_agent import claims_of
 
 WORKLOADS = ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job")
@@ -40,12 +40,13 @@ def settle(lab: Lab, quiet: float = 0) -> bool:
         if seen != mirror.changes:
             idle_looks, seen = 0, mirror.changes
             continue
+        if mirror.quiet_for() < quiet or any(_work_due(lab)):
+            idle_looks = 0
+            continue
         idle = lab.processes.idle()
         idle_looks += mirror.quiet_for() > _BLIND_QUIET if idle is None else idle
-        if idle_looks >= _IDLE_LOOKS:
-            if mirror.quiet_for() >= quiet and not any(_work_due(lab)) and seen == mirror.changes:
-                return True
-            idle_looks = 0
+        if idle_looks >= _IDLE_LOOKS and seen == mirror.changes:
+            return True
     return False
 
 
@@ -54,10 +55,12 @@ def condition(pod: Obj, name: str) -> Obj:
 
 
 def missing_pods(workload: Obj) -> int:
-    """How many more pods a controller wants than it has."""
+    """How many more pods a controller would make now, if it could."""
     spec, status = workload["spec"], workload.get("status") or {}
     if workload["kind"] == "DaemonSet":
         return int(status.get("desiredNumberScheduled", 0) - status.get("currentNumberScheduled", 0))
+    if spec.get("podManagementPolicy") == "OrderedReady" and status.get("readyReplicas", 0) < status.get("replicas", 0):
+        return 0
     if workload["kind"] != "Job":
         return int(spec["replicas"] - status.get("replicas", 0))
     if spec["suspend"] or any(condition(workload, end).get("status") == "True" for end in ("Complete", "Failed")):
@@ -101,7 +104,14 @@ def _pod_is_due(lab: Lab, pod: Obj, quiet: float) -> bool:
         return quiet < _OVERDUE
     if scheduled["reason"] == "SchedulerError" or (acting and pod["status"].get("nominatedNodeName")):
         return quiet < _SECOND_TIMER
-    return bool(claims_of(pod)) and mirror.quiet_for(*STORAGE) < _SECOND_TIMER
+    return _may_be_binding(mirror, pod) and mirror.quiet_for(*STORAGE) < _SECOND_TIMER
+
+
+def _may_be_binding(mirror: Mirror, pod: Obj) -> bool:
+    """A pod keeps its old refusal while the scheduler waits for the volumes that it has since chosen."""
+    claims = [mirror.get(key) for key in claims_of(pod)]
+    bound = [claim for claim in claims if claim and claim["status"]["phase"] == "Bound"]
+    return len(bound) == len(claims) and any(revision_of(claim) > revision_of(pod) for claim in bound)
 
 
 def _controller_is_due(mirror: Mirror, obj: Obj, quiet: float) -> bool:

@@ -84,6 +84,7 @@ class Change(NamedTuple):
 class World:
     def __init__(self, seed: int, version: KubeVersion) -> None:
         self.version = version
+        """For features that only some versions have."""
         self.random = random.Random(seed)
         self.features: list[Feature] = []
         self.namespaces = ["default"]

@@ -6,6 +6,7 @@ from podpath.lab.differential.world import Feature
 FEATURES: tuple[type[Feature], ...] = (
     admission.SecondNamespace,
     workloads.Controllers,
+    admission.Quotas,
     workloads.Rollouts,
     workloads.Churn,
     workloads.Gates,
@@ -26,7 +27,6 @@ FEATURES: tuple[type[Feature], ...] = (
     storage.InlineDisks,
     admission.RuntimeClasses,
     admission.LimitRanges,
-    admission.Quotas,
     admission.PodSecurity,
     admission.Configuration,
 )

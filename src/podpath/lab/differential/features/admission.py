@@ -42,9 +42,15 @@ class LimitRanges(Feature):
 
 class Quotas(Feature):
     share = 0.12
+    always = True
 
     def cluster(self, world: World) -> list[Obj]:
         return [self._quota(world)]
+
+    def workload(self, world: World, workload: Workload) -> None:
+        """Pods that are made side by side race for the last of a quota, so only interchangeable ones may meet it."""
+        if workload.kind == "DaemonSet" or workload.spec.get("podManagementPolicy") == "Parallel":
+            workload.namespace = "kube-public"
 
     def change(self, world: World) -> Change | None:
         return Change("quota", [self._quota(world)])

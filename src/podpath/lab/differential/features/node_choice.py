@@ -79,6 +79,8 @@ class Taints(Feature):
             )
             if world.chance(0.4):
                 toleration["effect"] = world.pick(*EFFECTS)
+            if toleration.get("effect") == "NoExecute" and workload.kind == "Pod" and world.chance(0.5):
+                toleration["tolerationSeconds"] = 0
             workload.pod.setdefault("tolerations", []).append(toleration)
 
     def change(self, world: World) -> Change | None:

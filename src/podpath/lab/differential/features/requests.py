@@ -33,7 +33,7 @@ class OddRequests(Feature):
                 {"requests": {"cpu": world.pick("0.0001", "0.9995", "1e0", "1e3", "2001m")}},
                 {"requests": {"memory": world.pick("100m", "4e9", "3.9Gi", "4096Mi", "2097153Ki")}},
             )
-        if world.version.has_pod_level_resources and world.chance(0.3):
+        if world.chance(0.3):
             amounts = {"cpu": world.pick("2", "3"), "memory": "4Gi"}
             given = {name: amounts[name] for name in world.some(list(amounts))}
             workload.pod["resources"] = {world.pick("requests", "limits"): given}

@@ -26,7 +26,7 @@ class _Claims(Feature):
                 workload.spec.setdefault("volumeClaimTemplates", []).append(template)
                 workload.mount_named(template["metadata"]["name"])
             elif world.chance(0.15):
-                workload.mount({"ephemeral": {"volumeClaimTemplate": {"spec": self.claim_spec(world)}}})
+                self._mount_ephemeral(world, workload)
             elif workload.kind != "DaemonSet":
                 self._mount_claim(world, workload)
 
@@ -37,13 +37,23 @@ class _Claims(Feature):
             return Change("claim", [self._claims.pop(0)], delete=True)
         return None
 
+    def _mount_ephemeral(self, world: World, workload: Workload) -> None:
+        workload.mount({"ephemeral": {"volumeClaimTemplate": {"spec": self.claim_spec(world)}}})
+        if workload.kind == "Pod" and world.chance(0.2):
+            taken = f"{workload.name}-{workload.pod['volumes'][-1]['name']}"
+            workload.companions.append(self._claim(world, taken, workload.namespace))
+
+    def _claim(self, world: World, name: str, namespace: str) -> Obj:
+        return make("v1", "PersistentVolumeClaim", name, namespace, spec=self.claim_spec(world))
+
     def _mount_claim(self, world: World, workload: Workload) -> None:
         if self._claims and world.chance(0.5):
             claim = world.pick(*self._claims)
+            if claim["metadata"]["namespace"] != workload.namespace and world.chance(0.7):
+                claim = self._claim(world, claim["metadata"]["name"], workload.namespace)
+                workload.companions.append(claim)
         else:
-            claim = make(
-                "v1", "PersistentVolumeClaim", world.name("claim"), workload.namespace, spec=self.claim_spec(world)
-            )
+            claim = self._claim(world, world.name("claim"), workload.namespace)
             (self._late if world.chance(0.1) else workload.companions).append(claim)
             self._claims.append(claim)
         if claim["spec"]["accessModes"] == ["ReadWriteOnce"]:
