@@ -17,10 +17,11 @@ from pathlib import Path
 
 from podpath.cli.inputs import add_state_options, live_inputs_from
 from podpath.cli.progress import show_progress
-from podpath.render.text import plural, printable
+from podpath.render.text import printable
 from podpath.sources.atomic import write_atomically
 from podpath.sources.load import read_state
 from podpath.sources.snapshot import snapshot_of
+from podpath.words import plural
 
 _GZIP = 16 + zlib.MAX_WBITS
 

@@ -42,9 +42,25 @@ def delete(store: Store, document: Document, *, missing_ok: bool = False) -> Non
     elif missing_ok or store.is_unknown(key):
         store.set(GONE, key, True)
     else:
-        resource = resources.find(store, document.obj["apiVersion"], document.obj["kind"])
-        message = f'{resource.qualified if resource else key.kind} "{key.name}" not found'
-        raise Refusal(message, Reason("nothing-to-delete", message, ("metadata", "name"), (key,)), status="NotFound")
+        raise _not_found(store, document, key)
+
+
+def patch(store: Store, document: Document) -> Key:
+    """Unlike an apply, this leaves what was last applied, and where the object is written, as they were."""
+    key = kubectl.target(store, document.obj)
+    live = api.get(store, key)
+    if live is None:
+        raise _not_found(store, document, key)
+    patched = merge_patch(live, document.obj)
+    if pod := store.pods.get(key):
+        store.remove_pod(key)
+        patched["spec"] = merge_patch(pod.shape.spec, document.obj.get("spec") or {})
+        api.create(store, patched, store.settings.user, pod.shape.source)
+        return key
+    api.update(store, patched, store.settings.user)
+    if key.kind == "Node" and "status" in document.obj:
+        _write_status(store, key, document.obj["status"])
+    return key
 
 
 def merge_patch(target: Any, patch: Any) -> Any:
@@ -61,3 +77,9 @@ def _write_status(store: Store, key: Key, status: Obj) -> None:
     if (merged := merge_patch(stored.get("status"), status)) != stored.get("status"):
         with suppress(Refusal):
             api.update(store, {**stored, "status": merged}, store.settings.user, subresource="status")
+
+
+def _not_found(store: Store, document: Document, key: Key) -> Refusal:
+    resource = resources.find(store, document.obj["apiVersion"], document.obj["kind"])
+    message = f'{resource.qualified if resource else key.kind} "{key.name}" not found'
+    return Refusal(message, Reason("object-missing", message, ("metadata", "name"), (key,)), status="NotFound")

@@ -82,6 +82,8 @@ class Cluster:
             try:
                 if step.delete:
                     self.delete(document, missing_ok=step.missing_ok)
+                elif step.patch:
+                    apply.patch(self.store, document)
                 elif key := self.apply(document):
                     applied.append(key)
             except Refusal as refusal:

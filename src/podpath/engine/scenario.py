@@ -46,6 +46,8 @@ class Step:
     name: str
     documents: tuple[Document, ...]
     delete: bool = False
+    patch: bool = False
+    """Each document is a JSON merge patch of the object that it names. A pod is replaced by its patched self."""
     missing_ok: bool = False
     """Deleting what does not exist is no refusal, as when Helm clears away an old hook."""
     run_to_completion: bool = False

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from podpath.render import wording
 from podpath.render.options import Options
 from podpath.render.page import Page, Span
-from podpath.render.text import display_width, plural, printable, some_of
+from podpath.render.text import display_width, printable
 from podpath.report import Finding, Fix, Location
+from podpath.words import plural, some_of
 
 _TOKEN = re.compile(r"""("[^"]*"|'[^']*'|[^\s,\[\]{}]+?)(?=[\s,\]}]|:(?:\s|$)|$)""")
 _LONGEST_EXCERPT = 120

@@ -4,8 +4,9 @@ from podpath.render import wording
 from podpath.render.diagnostic import as_text
 from podpath.render.options import Options
 from podpath.render.paths import checkout_path
-from podpath.render.text import printable, some_of
+from podpath.render.text import printable
 from podpath.report import Finding, Report
+from podpath.words import some_of
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})

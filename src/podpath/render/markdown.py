@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from podpath.render import wording
 from podpath.render.diagnostic import MOST_FIXES, locations_as_text
 from podpath.render.options import Options
-from podpath.render.text import plural, printable, some_of
+from podpath.render.text import printable
 from podpath.render.workloads import shortlist, workloads_of
 from podpath.report import Finding, Report
+from podpath.words import plural, some_of
 
 _MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536
 _MOST_FINDINGS = 20

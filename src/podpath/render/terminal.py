@@ -6,9 +6,9 @@ from podpath.render import wording
 from podpath.render.diagnostic import write_finding, write_headline
 from podpath.render.options import Options
 from podpath.render.page import Page, Span
-from podpath.render.text import plural, some_of
 from podpath.render.workloads import Workload, shortlist, workloads_of
 from podpath.report import Answer, Finding, Need, Report
+from podpath.words import plural, some_of
 
 _MOST_FINDINGS = 20
 _MOST_ROWS = 20

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
 # Controls, bidi marks and overrides, line separators, surrogates, and the two code points that XML forbids.
 _UNSAFE = re.compile(
@@ -27,17 +26,6 @@ def display_width(text: str) -> int:
     return sum(
         0 if unicodedata.combining(each) else 2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text
     )
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def some_of(names: Sequence[str], limit: int | None = 3, separator: str = ", ") -> str:
-    """`a, b, c and 9 more`."""
-    if limit is None or len(names) <= limit + 1:
-        return separator.join(names)
-    return f"{separator.join(names[:limit])} and {len(names) - limit:,} more"
 
 
 def qualified(namespace: str, name: str) -> str:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from podpath.render.text import plural, qualified
+from podpath.render.text import qualified
 from podpath.render.workloads import STARTED, WORST_FIRST, Health, Workload
 from podpath.report import Finding, Fix, Location, Need, Report
+from podpath.words import plural
 
 EXISTING = "Already broken before this change"
 ACCEPTED = "Accepted"

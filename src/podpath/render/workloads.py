@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from podpath.render.text import plural, qualified
+from podpath.render.text import qualified
 from podpath.report import Finding, Report, Stage
+from podpath.words import plural
 
 Health = Literal["error", "warning", "unknown", "ok"]
 WORST_FIRST: tuple[Health, ...] = ("error", "warning", "unknown", "ok")

@@ -6,8 +6,8 @@ from podpath.render import wording
 from podpath.render.diagnostic import excerpt_of
 from podpath.render.html.elements import el, table
 from podpath.render.options import Options
-from podpath.render.text import plural, some_of
 from podpath.report import Finding, Fix, Location, NodeVerdict
+from podpath.words import plural, some_of
 
 _MOST_GROUPS = 25
 _MOST_NAMES = 100

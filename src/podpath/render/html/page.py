@@ -12,9 +12,9 @@ from podpath.render.html.findings import card
 from podpath.render.html.nodes import fill
 from podpath.render.html.path import paths
 from podpath.render.options import Options
-from podpath.render.text import some_of
 from podpath.render.workloads import workloads_of
 from podpath.report import Report
+from podpath.words import some_of
 
 
 def render(report: Report, options: Options) -> str:

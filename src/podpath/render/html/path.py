@@ -5,9 +5,9 @@ from typing import get_args
 from xml.etree.ElementTree import Element
 
 from podpath.render.html.elements import el, table
-from podpath.render.text import some_of
 from podpath.render.workloads import Workload
 from podpath.report import Stage
+from podpath.words import some_of
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 _MARKS = {"ok": "passes", "error": "stops here", "warning": "warning", "unknown": "unknown", "idle": "not reached"}
