@@ -18,7 +18,7 @@ def add_input_options(parser: argparse.ArgumentParser, *, paths: str | None = "+
         )
     _add_cluster_options(parser)
     _add_apply_options(parser)
-    _add_helm_options(parser)
+    add_helm_options(parser)
 
 
 def add_state_options(parser: "argparse._ActionsContainer") -> None:
@@ -69,7 +69,7 @@ def _add_apply_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--as-group", action="append", dest="groups", metavar="GROUP", help="a group of that user")
 
 
-def _add_helm_options(parser: argparse.ArgumentParser) -> None:
+def add_helm_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("Helm charts")
     group.add_argument("-f", "--values", action="append", metavar="FILE", help="a values file; repeatable")
     group.add_argument("--set", action="append", dest="set_values", metavar="KEY=VALUE", help="a value; repeatable")
