@@ -9,13 +9,11 @@ import re
 import time
 
 from podpath.engine.scenario import ADMIN, Settings
-from podpath.kube.objects import BUILT_IN_GROUPS, Obj, dig, group_of, with_value
+from podpath.kube.objects import BUILT_IN_GROUPS, LAST_APPLIED_ANNOTATION, Obj, dig, group_of, with_value
 from podpath.lab.client import ApiError
 from podpath.lab.lab import RBAC, Lab
 from podpath.lab.processes import LabError
-from podpath.lab.settle import condition
 
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _BINDINGS = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings"
 _POLICY_DELAY = 1.5
 """The API server compiles new admission policies once a second, and does not say when it has."""
@@ -34,7 +32,7 @@ class Applier:
     def apply(self, obj: Obj) -> str | None:
         """Returns the refusal, if there is one."""
         if obj["kind"] == "KubeSchedulerConfiguration":
-            self._lab.control_plane.start_scheduler(obj.get("profiles") or ())
+            self._lab.control_plane.add_profiles(obj.get("profiles") or ())
             return None
         if not self._created(obj) and (refusal := self._kubectl(obj, "apply")):
             return refusal
@@ -64,7 +62,7 @@ class Applier:
                 return False
             if self._api.get(path):
                 return False
-            noted = with_value(obj, ("metadata", "annotations", LAST_APPLIED), json.dumps(obj))
+            noted = with_value(obj, ("metadata", "annotations", LAST_APPLIED_ANNOTATION), json.dumps(obj))
             self._api.request("POST", f"{path.rpartition('/')[0]}?fieldValidation=Strict", noted)
         except ApiError:
             return False
@@ -83,7 +81,7 @@ class Applier:
         if kind == "Namespace" and not dig(self._api.get(path), "metadata", "deletionTimestamp"):
             self._lab.add_namespace(obj["metadata"]["name"])
         elif kind == "CustomResourceDefinition":
-            self._lab.processes.wait_until(path, lambda: _judged(self._api.request("GET", path)))
+            self._lab.wait_for_definition(path)
         elif kind.startswith("ValidatingAdmissionPolicy") and self._api.items(_BINDINGS):
             time.sleep(_POLICY_DELAY)
         elif obj.get("status") and (kind == "Node" or group_of(obj["apiVersion"]) not in BUILT_IN_GROUPS):
@@ -104,11 +102,6 @@ class Applier:
                 "subjects": [{"apiGroup": RBAC, "kind": "User", "name": user}],
             }
         )
-
-
-def _judged(definition: Obj) -> bool:
-    established, accepted = (condition(definition, name).get("status") for name in ("Established", "NamesAccepted"))
-    return established == "True" or accepted == "False"
 
 
 def _server_text(stderr: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from podpath.report import CreateErrorRow, Report
@@ -32,10 +32,6 @@ class Difference(NamedTuple):
     subject: str
     engine: tuple[Fact, ...]
     lab: tuple[Fact, ...]
-
-    @property
-    def only_wording(self) -> bool:
-        return sorted(fact.verdict for fact in self.engine) == sorted(fact.verdict for fact in self.lab)
 
     def __str__(self) -> str:
         sides = (("podpath", self.engine), ("Kubernetes", self.lab))
@@ -76,6 +72,6 @@ def anonymous_creation(error: CreateErrorRow) -> str:
     return anonymous(re.sub(r'^(pods|Pod) "[^"]*"', r'\1 "<pod>"', error.message))
 
 
-def summary(facts: tuple[Fact, ...]) -> str:
+def summary(facts: Iterable[Fact]) -> str:
     counted = (f"{count} x {fact}" if count > 1 else str(fact) for fact, count in Counter(facts).items())
     return "; ".join(counted) or "nothing more"

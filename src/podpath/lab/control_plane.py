@@ -45,6 +45,10 @@ API_SERVER_FLAGS = (
     "--kubelet-preferred-address-types=InternalIP",
     "--profiling=false",
 )
+ADMISSION_PLUGINS = (
+    *("NamespaceLifecycle", "ServiceAccount", "Priority", "RuntimeClass", "LimitRanger", "ResourceQuota"),
+    *("PodSecurity", "ValidatingAdmissionPolicy", "DefaultStorageClass", "DefaultTolerationSeconds"),
+)
 CONTROLLER_FLAGS = (
     "--kubeconfig=kubeconfig",
     "--leader-elect=false",
@@ -77,7 +81,7 @@ class ControlPlane:
 
     @property
     def scheduler_names(self) -> set[str]:
-        return {profile.get("schedulerName") or "default-scheduler" for profile in self.profiles or [{}]}
+        return set(map(_name_of, self.profiles or [{}]))
 
     def start(self) -> Client:
         processes = self._processes
@@ -87,7 +91,7 @@ class ControlPlane:
         processes.wait_until("etcd", (processes.home / ETCD_SOCKET.removeprefix("unix://")).exists)
         api = self._start_api_server()
         processes.write("kubeconfig", kubeconfig_text(self.server, self.certificate, self.token))
-        self.start_controllers()
+        self._start("kube-controller-manager", CONTROLLER_FLAGS)
         self.start_scheduler(())
         processes.wait_until("the controllers", lambda: api.get("/api/v1/namespaces/default/serviceaccounts/default"))
         return api
@@ -101,11 +105,22 @@ class ControlPlane:
         finally:
             self._run_api_server()
 
-    def start_controllers(self) -> None:
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Only the API server runs, and it stores what it is sent without admission."""
+        for name in ("kube-scheduler", "kube-controller-manager", "kube-apiserver"):
+            self._processes.stop(name)
+        self._run_api_server(f"--disable-admission-plugins={','.join(ADMISSION_PLUGINS)}")
+        yield
+        self._processes.stop("kube-apiserver")
+        self._run_api_server()
         self._start("kube-controller-manager", CONTROLLER_FLAGS)
+        self.start_scheduler(self.profiles)
 
-    def stop_controllers(self) -> None:
-        self._processes.stop("kube-controller-manager")
+    def add_profiles(self, added: Sequence[Obj]) -> None:
+        """A profile replaces that of the same name, and the default one stays unless it is replaced."""
+        by_name = {_name_of(each): {**each, "schedulerName": _name_of(each)} for each in ({}, *self.profiles, *added)}
+        self.start_scheduler(list(by_name.values()))
 
     def stop_scheduler(self) -> None:
         self._processes.stop("kube-scheduler")
@@ -141,8 +156,8 @@ class ControlPlane:
             return self._start_api_server(attempts - 1)  # someone took the port after we chose it
         return Client(self.port, self.certificate, self.token)
 
-    def _run_api_server(self) -> None:
-        self._start("kube-apiserver", (*API_SERVER_FLAGS, f"--secure-port={self.port}"))
+    def _run_api_server(self, *flags: str) -> None:
+        self._start("kube-apiserver", (*API_SERVER_FLAGS, f"--secure-port={self.port}", *flags))
         self._processes.wait_until("the API server", self._is_ready)
 
     def _is_ready(self) -> bool:
@@ -156,6 +171,10 @@ class ControlPlane:
             return False
         finally:
             api.close()
+
+
+def _name_of(profile: Obj) -> str:
+    return str(profile.get("schedulerName") or "default-scheduler")
 
 
 def _free_port() -> int:

@@ -102,6 +102,16 @@ class Lab:
         account = f"/api/v1/namespaces/{name}/serviceaccounts/default"
         self.processes.wait_until(f"a service account in {name}", lambda: self.api.get(account))
 
+    def wait_for_definition(self, path: str) -> None:
+        """Waits until a CustomResourceDefinition is served, or is known to clash with another."""
+
+        def judged() -> bool:
+            conditions = dig(self.api.get(path), "status", "conditions") or ()
+            said = {(each["type"], each["status"]) for each in conditions}
+            return bool(said & {("Established", "True"), ("NamesAccepted", "False")})
+
+        self.processes.wait_until(path, judged)
+
     def token_for(self, name: str, rules: Sequence[Obj] = (), namespace: str = "default") -> str:
         """Makes a service account that may do only what the RBAC rules say, cluster-wide, and returns its token."""
         self.api.create(

@@ -42,8 +42,11 @@ class Replay:
         self._namespace = settings.namespace
         self._refused: list[RefusedRow] = []
         self._retries = 0
+        self._hook_failed = False
 
     def run(self, step: Step) -> None:
+        if step.after_success and self._hook_failed:
+            return
         lab = self._lab
         lab.stand_ins.enabled = False
         for document in step.documents:
@@ -51,12 +54,9 @@ class Replay:
             if document.obj["kind"] not in _INERT and (lab.mirror.all("Pod") or _wakes_a_controller(document.obj)):
                 self._settle(0)
         lab.stand_ins.enabled = True
-        self._rest()
-        while step.run_to_completion and (running := self._running_pods(step)):
-            for pod in running:
-                with suppress(ApiError):
-                    lab.stand_ins.node_agent.end(pod, "Succeeded")
-            self._rest()
+        self.rest()
+        if step.run_to_completion:
+            self._complete(step)
 
     def retry_pending(self) -> None:
         lab = self._lab
@@ -68,7 +68,7 @@ class Replay:
             with suppress(ApiError):
                 lab.api.patch(f"{lab.api.path_of(pod)}/status", {"status": {"conditions": None}})
         lab.control_plane.start_scheduler(lab.control_plane.profiles)
-        self._rest()
+        self.rest()
 
     def report(self) -> Report:
         return replace(self.observer.report(), refused=tuple(self._refused))
@@ -82,7 +82,7 @@ class Replay:
         if not settle(self._lab, quiet):
             raise Restless("the lab did not come to rest: pods keep being made and removed")
 
-    def _rest(self) -> None:
+    def rest(self) -> None:
         """Controllers back off for minutes after a refusal; touching their object makes them try again now."""
         self._settle(self._quiet)
         before = None
@@ -98,15 +98,22 @@ class Replay:
     def _pod_ids(self) -> set[str]:
         return {pod["metadata"]["uid"] for pod in self._lab.mirror.all("Pod")}
 
-    def _running_pods(self, step: Step) -> list[Obj]:
+    def _complete(self, step: Step) -> None:
+        """Lets the step's Jobs and bare pods exit with success once they run."""
         keys = (key_of(each.obj) for each in step.documents if each.obj["kind"] in ("Job", "Pod"))
-        finishing = {(key.namespace or self._namespace, str(key)) for key in keys}
-        return [
-            pod
-            for pod in self._lab.mirror.all("Pod")
-            if pod["status"]["phase"] == "Running"
-            and (key_of(pod).namespace, self.observer.workload_of(pod)) in finishing
-        ]
+        hooks = {(key.namespace or self._namespace, str(key)) for key in keys}
+
+        def unfinished() -> list[Obj]:
+            pods = (pod for pod in self._lab.mirror.all("Pod") if pod["status"]["phase"] != "Succeeded")
+            return [pod for pod in pods if (key_of(pod).namespace, self.observer.workload_of(pod)) in hooks]
+
+        while running := [pod for pod in unfinished() if pod["status"]["phase"] == "Running"]:
+            for pod in running:
+                with suppress(ApiError):
+                    self._lab.stand_ins.node_agent.end(pod, "Succeeded")
+            self._settle(PATIENT)
+        podless = any((row.namespace, row.workload) in hooks for row in self.report().create_errors)
+        self._hook_failed |= podless or bool(unfinished())
 
 
 def _wakes_a_controller(obj: Obj) -> bool:
