@@ -20,6 +20,9 @@ from podpath.cli.progress import show_progress
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
+    parser.add_argument(
+        "--confirm", action="store_true", help="also play the steps on a real control plane (see `podpath lab`)"
+    )
     add_output_options(parser)
 
 
@@ -30,5 +33,10 @@ def run(args: argparse.Namespace) -> int:
 
     with show_progress() as progress:
         loaded = load(inputs_from(args))
-        report = report_on(simulate(loaded.scenario, progress), loaded.notices)
+        simulated = simulate(loaded.scenario, progress)
+        report = report_on(simulated, loaded.notices)
+        if args.confirm:
+            from podpath.lab.confirm import confirm
+
+            report = confirm(loaded.scenario, simulated, report, progress)
     return emit(report, args)

@@ -89,7 +89,10 @@ def compared(report: Report, twin: Run, played: Played) -> Report:
     return replace(
         report,
         findings=(*report.findings, *findings),
-        answers=(*report.answers, Answer("confirm", title, ("subject", "result", "podpath", "kubernetes"), tuple(rows))),
+        answers=(
+            *report.answers,
+            Answer("confirm", title, ("subject", "result", "podpath", "kubernetes"), tuple(rows)),
+        ),
         notices=(*report.notices, *notices),
     )
 

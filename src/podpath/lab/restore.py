@@ -74,7 +74,9 @@ def _portable(original: Obj, uids: dict[Key, str]) -> Obj:
     elif kind == "Service" and spec.get("clusterIP") != "None":
         obj["spec"] = {name: value for name, value in spec.items() if not name.startswith(("clusterIP", "ipFamil"))}
     elif kind == "PersistentVolume" and (claim := spec.get("claimRef")):
-        claim["uid"] = uids.get(Key("PersistentVolumeClaim", claim.get("namespace"), claim.get("name")), claim.get("uid"))
+        claim["uid"] = uids.get(
+            Key("PersistentVolumeClaim", claim.get("namespace"), claim.get("name")), claim.get("uid")
+        )
     return obj
 
 
