@@ -14,8 +14,8 @@ from podpath.lab.compare import Fact, facts_of, summary
 from podpath.lab.lab import Lab
 from podpath.lab.replay import Restless, replaying
 from podpath.lab.restore import restore
-from podpath.render.text import plural, some_of
 from podpath.report import Answer, Finding, Report
+from podpath.words import plural, some_of
 
 _SEEDS = 8
 _FINE = ("Running", "Succeeded", "Gated", "preempted")
