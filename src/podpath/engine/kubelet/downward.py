@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from podpath.kube import podspec
+from podpath.kube.gotext import quote
 from podpath.kube.objects import Obj, dig
 from podpath.kube.quantity import amount_of
-
-_ESCAPES = dict(zip('"\\\a\b\f\n\r\t\v', '"\\abfnrtv', strict=True))
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,6 @@ class Host:
 
     allocatable: Mapping[str, object] = field(default_factory=dict)
     """Stands in for a limit that a container does not set."""
-    service_env: Mapping[str, str] = field(default_factory=dict)
     token: Callable[[Obj], str] = lambda source: ""
     """The token for a `serviceAccountToken` source."""
 
@@ -28,7 +26,7 @@ def field_value(pod: Obj, selector: Obj) -> str:
     if subscript:
         value = dig(value, subscript.removesuffix("']"))
     if isinstance(value, dict):
-        return "\n".join(f"{key}={_quoted(str(text or ''))}" for key, text in sorted(value.items()))
+        return "\n".join(f"{key}={quote(str(text or ''))}" for key, text in sorted(value.items()))
     if isinstance(value, list):
         return ",".join(address["ip"] for address in value)
     return str(value or "")
@@ -45,16 +43,3 @@ def resource_value(pod: Obj, selector: Obj, host: Host, own_container: str = "")
     amount = next(filter(None, (amount_of(resource, written or 0) for written in candidates)), 0)
     divisor = amount_of(resource, selector.get("divisor") or 0) or amount_of(resource, 1)
     return str(-(-amount // divisor))
-
-
-def _quoted(text: str) -> str:
-    return '"' + "".join(_escaped(character) for character in text) + '"'
-
-
-def _escaped(character: str) -> str:
-    if character in _ESCAPES:
-        return "\\" + _ESCAPES[character]
-    if character.isprintable():
-        return character
-    code = ord(character)
-    return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"

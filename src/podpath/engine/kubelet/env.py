@@ -13,6 +13,7 @@ _VARIABLE = re.compile(r"\$\$|\$\(([^)]*)\)")
 _WHOLE_OBJECTS = {"configMapRef": "ConfigMap", "secretRef": "Secret"}
 _SINGLE_KEYS = {"configMapKeyRef": "ConfigMap", "secretKeyRef": "Secret"}
 _SERVICE_VARIABLE = re.compile(r"_SERVICE_HOST$|_PORT($|_)")
+"""The names that a kubelet may define for a Service."""
 
 
 def expand(text: str, variables: Mapping[str, str]) -> str:
@@ -32,7 +33,6 @@ class Environment:
     """An unknown object may define more names than `variables` holds."""
 
     def build(self, container: Obj, path: FieldPath) -> dict[str, str]:
-        self.variables.update(self.host.service_env)
         for index, entry in enumerate(container.get("envFrom") or ()):
             self._add_whole_object(entry, (*path, "envFrom", index))
         for index, entry in enumerate(container.get("env") or ()):

@@ -8,6 +8,7 @@ from podpath.engine.kubelet.downward import Host, field_value, resource_value
 from podpath.engine.kubelet.lookup import UNKNOWN, Blocked, Reader, Reference, file_data, missing_key
 from podpath.engine.reason import Reason
 from podpath.kube import podspec
+from podpath.kube.gotext import aggregate
 from podpath.kube.objects import FieldPath, Obj
 
 DEFAULT_MODE = 0o644
@@ -125,6 +126,5 @@ def _mode(written: int | None, default: int) -> int:
 
 def _together(failures: list[Reason]) -> Reason:
     """The first failure, in the words that a kubelet uses for them all."""
-    messages = list(dict.fromkeys(failure.message for failure in failures))
-    message = messages[0] if len(messages) == 1 else f"[{', '.join(messages)}]"
+    message = aggregate(failure.message for failure in failures)
     return replace(failures[0], message=message, facts={**failures[0].facts, "others": tuple(failures[1:])})
