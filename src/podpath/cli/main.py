@@ -17,6 +17,8 @@ COMMANDS = {
     "check": "say which pods will start, why not, and how to fix it",
     "lab": "run a real Kubernetes control plane on this machine, with no Docker and no root",
     "snapshot": "save a cluster's state, without secrets, to check against later",
+    "node": "run a virtual node that hands its pods to an interLink plugin",
+    "slurm-plugin": "run such a node's pods as Slurm jobs",
     "completion": "print a completion script for bash, zsh or fish",
 }
 

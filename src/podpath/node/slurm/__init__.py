@@ -1,0 +1,1 @@
+"""An interLink plugin that runs each pod as one Slurm job."""
