@@ -9,6 +9,7 @@ from podpath.cel.errors import ConstantError, EvalError, Problem
 from podpath.cel.loops import Loop, compile_loop, graver, truth
 from podpath.cel.macros import Macro
 from podpath.cel.syntax import Node
+from podpath.cel.types import DYN
 from podpath.cel.values import MISSING, Optional, TypeValue, type_name
 
 _CONVERSIONS = frozenset({"bool", "bytes", "double", "duration", "dyn", "int", "string", "timestamp", "type", "uint"})
@@ -38,16 +39,21 @@ class Compiler:
             case syntax.Select():
                 return self._select(node)
             case syntax.Call(args=(syntax.Select() as tested,)):
-                return _presence(self.compile(tested.operand), tested.field)
+                return _presence(self._holder(tested.operand), tested.field)
+            case syntax.Index():
+                return self._index(node)
         return self._combine(node, [self.compile(child) for child in node.children()])
+
+    def _index(self, node: syntax.Index) -> Code:
+        (holder, cost), (key, key_cost) = self._holder(node.operand), self.compile(node.index)
+        if isinstance(constant := self._constants.get(node.index), list | dict):
+            problem = Problem(node.at, f"invalid qualifier type: {access.go_type(constant)}")
+            raise ConstantError(self.checked.source, [problem])
+        read = access.read_optional if node.optional else access.read
+        return Code(lambda frame: read(holder(frame), key(frame)), cost + key_cost + 1)
 
     def _combine(self, node: Node, parts: list[Code]) -> Code:
         match node:
-            case syntax.Index():
-                if isinstance(key := self._constants.get(node.index), list | dict):
-                    problem = Problem(node.at, f"invalid qualifier type: {access.go_type(key)}")
-                    raise ConstantError(self.checked.source, [problem])
-                return _index(parts[0], parts[1], optional=node.optional)
             case syntax.Logic():
                 return _logic(parts, decisive=node.operator == "||")
             case syntax.ListOf():
@@ -80,13 +86,29 @@ class Compiler:
 
     def _select(self, node: syntax.Select) -> Code:
         if node.optional:
-            holder, cost = self.compile(node.operand)
+            holder, cost = self._holder(node.operand)
             return Code(lambda frame: access.read_optional(holder(frame), node.field), cost + 1)
         fields, operand = [node.field], node.operand
-        while isinstance(operand, syntax.Select) and not operand.optional and operand not in self.checked.globals:
+        while isinstance(operand, syntax.Select) and self._is_plain_step(operand):
             fields.insert(0, operand.field)
             operand = operand.operand
-        return _path(self.compile(operand), tuple(fields))
+        return _path(self._holder(operand), tuple(fields))
+
+    def _is_plain_step(self, node: syntax.Select) -> bool:
+        return not (node.optional or node in self.checked.globals or self._is_untyped_field(node))
+
+    def _is_untyped_field(self, node: Node) -> bool:
+        types = self.checked.types
+        if not isinstance(node, syntax.Select) or node in self.checked.globals:
+            return False
+        return types[node] == DYN and types[node.operand].fields is not None
+
+    def _holder(self, node: Node) -> Code:
+        """Kubernetes does not look inside an optional that it finds in a field, as in `variables.maybe.name`."""
+        run, cost = self.compile(node)
+        if self._is_untyped_field(node):
+            return Code(lambda frame: None if type(value := run(frame)) is Optional else value, cost)
+        return Code(run, cost)
 
     def _macro(self, macro: Macro) -> Code:
         target = self.compile(macro.target)
@@ -130,11 +152,6 @@ def _presence(operand: Code, field: str) -> Code:
         return field in value if type(value) is dict else access.read_optional(value, field).value is not MISSING
 
     return Code(run, operand.cost)
-
-
-def _index(operand: Code, index: Code, *, optional: bool) -> Code:
-    holder, key, read = operand.run, index.run, access.read_optional if optional else access.read
-    return Code(lambda frame: read(holder(frame), key(frame)), operand.cost + index.cost + 1)
 
 
 def _one_of(operand: Code, choices: frozenset[str]) -> Code:

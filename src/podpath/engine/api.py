@@ -11,6 +11,7 @@ from podpath.engine.reason import Doubt, Origin, Reason
 from podpath.engine.removal import remove_object, remove_pod
 from podpath.engine.scenario import User
 from podpath.engine.store import GONE, Store, Table
+from podpath.kube.document import Document
 from podpath.kube.objects import Key, Obj, controller_of, deep_copy, key_of
 
 
@@ -38,7 +39,7 @@ def get(store: Store, key: Key) -> Obj | None:
 
 def create(store: Store, obj: Obj, user: User, source: Source | None = None) -> Key:
     """`obj` has its namespace set, if its kind has one. `source` is where a pod was written."""
-    request = prepared(store, obj, user)
+    request = prepared(store, obj, user, source)
     chain.charge(request)
     if get(store, request.key) is not None:
         message = f'{resources.resource_of(request).qualified} "{request.key.name}" already exists'
@@ -53,14 +54,14 @@ def create(store: Store, obj: Obj, user: User, source: Source | None = None) -> 
     return request.key
 
 
-def prepared(store: Store, obj: Obj, user: User) -> Request:
+def prepared(store: Store, obj: Obj, user: User, source: Source | None = None) -> Request:
     """A create that has passed everything but quota, and is not yet stored."""
     obj, key = deep_copy(obj), key_of(obj)
     metadata = obj.setdefault("metadata", {})
     if not key.name and metadata.get("generateName"):
         key = names.next_name(store, key._replace(name=metadata["generateName"]))
     metadata.update(name=key.name, uid=logical_uid(store.time + 1))
-    request = Request(store, "CREATE", key, obj, user)
+    request = Request(store, "CREATE", key, obj, user, document=_applied(store, user, source))
     chain.prepare(request)
     return request
 
@@ -72,7 +73,7 @@ def shape_of(request: Request, source: Source | None) -> Shape:
 
 def update(store: Store, obj: Obj, user: User, source: Source | None = None, subresource: str = "") -> None:
     """Replaces an object that exists."""
-    request = _admitted(store, "UPDATE", key_of(obj), deep_copy(obj), user, subresource)
+    request = _admitted(store, "UPDATE", key_of(obj), deep_copy(obj), user, subresource, source)
     pod = store.pods.get(request.key)
     if pod is None:
         store.put(request.obj)
@@ -97,12 +98,24 @@ def delete(store: Store, key: Key, user: User) -> None:
         remove_object(store, key)
 
 
-def _admitted(store: Store, operation: Operation, key: Key, obj: Obj, user: User, subresource: str = "") -> Request:
-    request = Request(store, operation, key, obj, user, get(store, key), subresource)
+def _admitted(
+    store: Store,
+    operation: Operation,
+    key: Key,
+    obj: Obj,
+    user: User,
+    subresource: str = "",
+    source: Source | None = None,
+) -> Request:
+    request = Request(store, operation, key, obj, user, get(store, key), subresource, _applied(store, user, source))
     chain.prepare(request)
     if operation == "UPDATE" and not subresource:
         chain.charge(request)
     return request
+
+
+def _applied(store: Store, user: User, source: Source | None) -> Document | None:
+    return source.document if source and user == store.settings.user else None
 
 
 def _keep_remarks(request: Request) -> None:

@@ -65,6 +65,10 @@ def prepare(request: Request) -> None:
         from podpath.engine.admission.policy import plugin
 
         plugin.validate(request, resource)
+    if resource.definition and resource.has_status and request.operation == "CREATE":
+        from podpath.engine.admission.crd.resource import read_back
+
+        read_back(request, resource, resource.definition)
 
 
 def charge(request: Request) -> None:
@@ -84,6 +88,10 @@ def _read(request: Request, resource: Resource) -> None:
         # Existing state is loaded as it was written, and must not differ from the update in form alone.
         request.old = decode_stored(request.old, resource)
         apply_defaults(request.old)
+    if resource.definition:
+        from podpath.engine.admission.crd.resource import coerce
+
+        coerce(request, resource, resource.definition)
 
 
 def _mutate(request: Request, resource: Resource) -> None:

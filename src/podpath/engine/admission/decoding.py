@@ -6,7 +6,7 @@ container's `name` and `resources`) are filled in. Quantities become canonical t
 
 import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -60,7 +60,7 @@ class _Decoder:
             if value is None:
                 continue
             if field is None:
-                self._unknown_field(name, (*path, key))
+                self.unknown.append(unknown_field((*path, key), fields))
                 continue
             if type(value) is not str or field.type != "string":
                 here = (*path, key)
@@ -138,11 +138,12 @@ class _Decoder:
             self.mismatches.append(Reason("base64-invalid", f"illegal base64 data at input byte {offset}", path))
         return value.replace("\n", "").replace("\r", "")
 
-    def _unknown_field(self, struct: str, path: FieldPath) -> None:
-        known = {name.lower(): name for name in fields_of(struct)}
-        near = difflib.get_close_matches(str(path[-1]).lower(), known, n=1, cutoff=0.75)
-        facts = {"known": tuple(known.values()), "nearest": known[near[0]] if near else None}
-        self.unknown.append(Reason("unknown-field", f"unknown field {quote(format_path(path))}", path, facts=facts))
+
+def unknown_field(path: FieldPath, fields: Iterable[str]) -> Reason:
+    known = {name.lower(): name for name in fields}
+    near = difflib.get_close_matches(str(path[-1]).lower(), known, n=1, cutoff=0.75)
+    facts = {"known": tuple(known.values()), "nearest": known[near[0]] if near else None}
+    return Reason("unknown-field", f"unknown field {quote(format_path(path))}", path, facts=facts)
 
 
 _SCALARS: dict[str, Callable[[_Decoder, str, Any, FieldPath, _Place], Any]] = {

@@ -76,6 +76,9 @@ class Errors:
     def forbidden(self, path: Path, detail: str, code: str = "field-forbidden", **facts: Any) -> None:
         self.add("Forbidden", path, _NO_VALUE, detail, code, **facts)
 
+    def internal(self, path: Path, detail: str, code: str) -> None:
+        self.add("Internal error", path, _NO_VALUE, detail, code)
+
     def unsupported(self, path: Path, value: Any, supported: Sequence[str], code: str = "field-unsupported") -> None:
         detail = f"supported values: {quote_all(supported)}" if supported else ""
         self.add("Unsupported value", path, value, detail, code, supported=tuple(supported))

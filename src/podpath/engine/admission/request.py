@@ -6,6 +6,7 @@ from typing import Literal
 from podpath.engine.reason import Doubt, Origin, Reason
 from podpath.engine.scenario import User
 from podpath.engine.store import Store
+from podpath.kube.document import Document
 from podpath.kube.objects import Key, Obj
 
 Operation = Literal["CREATE", "UPDATE", "DELETE"]
@@ -23,6 +24,8 @@ class Request:
     user: User
     old: Obj | None = None
     subresource: str = ""
+    document: Document | None = None
+    """What is being applied, unless a controller makes the request."""
     warnings: list[str] = field(default_factory=list)
     origins: list[Origin] = field(default_factory=list)
     assumed: list[Key] = field(default_factory=list)

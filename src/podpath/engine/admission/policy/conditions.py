@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from podpath.cel import Undecided
-from podpath.engine.admission.policy.environment import CONDITION, Environment, Expression
+from podpath.engine.admission.expressions import Expression
+from podpath.engine.admission.policy.environment import CONDITION, Environment
 from podpath.engine.admission.policy.inputs import Failure, Inputs, OutOfBudget
 from podpath.engine.admission.request import Request
 from podpath.kube.gotext import aggregate

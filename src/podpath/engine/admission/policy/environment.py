@@ -7,6 +7,7 @@ from functools import lru_cache
 from podpath.cel import CompileError, Program, types
 from podpath.cel.library import LATEST
 from podpath.cel.types import BOOL, DYN, INT, NULL, STRING, TIMESTAMP, Type, list_of, map_of
+from podpath.engine.admission.expressions import Expression
 
 
 def _struct(name: str, strings: str, /, **others: Type) -> Type:
@@ -53,15 +54,6 @@ CONDITION = (BOOL,)
 MESSAGE = (STRING,)
 ANNOTATION = (STRING, NULL)
 ANYTHING = ()
-
-
-@dataclass(frozen=True)
-class Expression:
-    """`problem` is the API server's reason for not compiling it, and then there is no program."""
-
-    source: str
-    program: Program | None
-    problem: str = ""
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from podpath.cel import Program, Undecided
+from podpath.engine.admission.expressions import BUDGET, usable_message
 from podpath.engine.admission.policy import conditions
 from podpath.engine.admission.policy.inputs import Failure, Inputs, OutOfBudget, Variables
 from podpath.engine.admission.policy.model import Policy, Validation
-from podpath.kube.gotext import byte_length
 from podpath.kube.objects import FieldPath
-
-BUDGET = 10_000_000
-
-_LONGEST_MESSAGE = 5 * 1024
 
 
 class Objection(NamedTuple):
@@ -80,8 +76,7 @@ def _message(validation: Validation, inputs: Inputs) -> str:
         text = inputs.evaluate(validation.message_expression) if validation.message_expression else None
     except (Failure, Undecided):
         text = None
-    text = text.strip() if isinstance(text, str) else ""
-    return text if text and "\n" not in text and byte_length(text) <= _LONGEST_MESSAGE else validation.message
+    return usable_message(text) or validation.message
 
 
 def _annotate(policy: Policy, inputs: Inputs) -> Iterator[Objection]:

@@ -6,14 +6,13 @@ from typing import Any
 from podpath.cel import Budget, CostLimitError, EvalError, Undecided
 from podpath.cel.library import authorizer
 from podpath.cel.values import MISSING, Record
-from podpath.engine.admission.policy.environment import Expression
+from podpath.engine.admission.expressions import OUT_OF_BUDGET, Expression
 from podpath.engine.admission.policy.match import NAME_LABEL
+from podpath.engine.admission.policy.server_fields import as_served
 from podpath.engine.admission.request import Request
 from podpath.kube.gotext import quote
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import Key, Obj, dig, labels_of, with_value
-
-OUT_OF_BUDGET = "validation failed due to running out of cost budget, no further validation rules will be run"
 
 
 class Failure(Exception):
@@ -56,9 +55,14 @@ class Inputs(dict[str, Any]):
         value: Any
         match name:
             case "object":
-                value = None if deleting else self._converted(request.obj)
+                value = (
+                    None
+                    if deleting
+                    else converted(as_served(request.store, request.key, request.obj, request.document), self._seen)
+                )
             case "oldObject":
-                value = self._converted(request.obj if deleting else request.old)
+                old = request.obj if deleting else request.old
+                value = old and converted(as_served(request.store, request.key, old), self._seen)
             case "request":
                 value = self._attributes()
             case "namespaceObject":
@@ -71,14 +75,6 @@ class Inputs(dict[str, Any]):
             raise value
         self[name] = value
         return value
-
-    def _converted(self, obj: Obj | None) -> Obj | Undecided | None:
-        seen = self._seen
-        if obj is None or obj["apiVersion"] == seen.api_version:
-            return obj
-        if seen.struct or dig(seen.definition, "spec", "conversion", "strategy") == "Webhook":
-            return Undecided(f"it reads the object as {seen.api_version}, and podpath cannot convert it to that")
-        return {**obj, "apiVersion": seen.api_version}
 
     def _attributes(self) -> Obj:
         request, operation = self._request, self._request.operation
@@ -141,6 +137,14 @@ class _Partial(Record):
         return self._known[name]
 
 
+def converted(obj: Obj, wanted: Resource) -> Obj | Undecided:
+    if obj["apiVersion"] == wanted.api_version:
+        return obj
+    if wanted.struct or dig(wanted.definition, "spec", "conversion", "strategy") == "Webhook":
+        return Undecided(f"it reads a {wanted.kind} as {wanted.api_version}, and podpath cannot convert it to that")
+    return {**obj, "apiVersion": wanted.api_version}
+
+
 def _identity(resource: Resource, /, **name: str) -> Obj:
     return {"group": resource.group, "version": resource.version, **name}
 
@@ -149,10 +153,13 @@ def _namespace(request: Request) -> Obj | Record | None:
     name = request.key.namespace
     if not name:
         return None
-    stored = request.store.get(Key("Namespace", "", name))
+    key = Key("Namespace", "", name)
+    stored = request.store.get(key)
     if stored is None:
         why = f"it reads Namespace {name}, which was not given"
         return _Partial(why, {"metadata": _Partial(why, {"name": name, "labels": _Partial(why, {NAME_LABEL: name})})})
     usual = {"spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}}
-    labelled: Obj = with_value(usual | stored, ("metadata", "labels"), {**labels_of(stored), NAME_LABEL: name})
+    labelled: Obj = with_value(
+        usual | as_served(request.store, key, stored), ("metadata", "labels"), {**labels_of(stored), NAME_LABEL: name}
+    )
     return labelled

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from podpath.engine.admission.decoding import decode_stored
+from podpath.engine.admission.expressions import Expression
 from podpath.engine.admission.memo import per_object
 from podpath.engine.admission.policy.environment import (
     ANNOTATION,
@@ -13,7 +14,6 @@ from podpath.engine.admission.policy.environment import (
     CONDITION,
     MESSAGE,
     Environment,
-    Expression,
 )
 from podpath.engine.admission.policy.match import Criteria, match_resources
 from podpath.kube import kinds

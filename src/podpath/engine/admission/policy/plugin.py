@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from podpath.cel import Undecided
 from podpath.engine.admission.policy.evaluation import Objection, objections
-from podpath.engine.admission.policy.inputs import Inputs
+from podpath.engine.admission.policy.inputs import Inputs, converted
 from podpath.engine.admission.policy.match import Match
 from podpath.engine.admission.policy.model import BINDING, POLICY, Binding, Policy, read_binding, read_policy
 from podpath.engine.admission.policy.params import Misconfigured, find_params, param_resource
 from podpath.engine.admission.policy.reads import fields_read, nearest_present
+from podpath.engine.admission.policy.server_fields import as_served
 from podpath.engine.admission.request import Refusal, Request
 from podpath.engine.reason import Doubt, Reason
 from podpath.kube.gotext import quote
@@ -91,11 +92,13 @@ def _run(request: Request, resource: Resource, match: Match, policy: Policy, bin
             objection = Objection("policy-misconfigured", message, ("spec", place), binding_decides=False)
             yield _Verdict(policy, binding, objection, error.missing)
         return
-    if params is None:
+    if kind is None or params is None:
         yield from (_Verdict(policy, binding, objection) for objection in judge(None))
         return
     for param in params.found:
-        yield from (_Verdict(policy, binding, objection, key_of(param)) for objection in judge(param))
+        key = key_of(param)
+        seen = converted(as_served(request.store, key, param), kind)
+        yield from (_Verdict(policy, binding, objection, key) for objection in judge(seen))
     if missing := params.unknown:
         which = f"{missing} was" if missing.name else f"the {missing.bare_kind} objects that it selects were"
         why = f"its parameters are unknown: {which} not given"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from podpath.cel import Program, syntax
-from podpath.engine.admission.policy.environment import Expression
+from podpath.engine.admission.expressions import Expression
 from podpath.kube.objects import FieldPath, Obj, dig
 
 

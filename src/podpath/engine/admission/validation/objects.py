@@ -80,4 +80,22 @@ def field_errors(request: Request, resource: Resource) -> Errors:
         check(errors, obj)
     if request.old is not None and rules.update:
         rules.update(errors, obj, request.old)
+    _check_with_cel(request, resource, errors)
     return errors
+
+
+def _check_with_cel(request: Request, resource: Resource, errors: Errors) -> None:
+    """These kinds' rules are imported only when one is met, so that most checks never load CEL."""
+    if resource.definition:
+        from podpath.engine.admission.crd import resource as custom
+
+        custom.validate(request, resource, resource.definition, errors)
+    elif resource.kind == "CustomResourceDefinition" and resource.struct:
+        from podpath.engine.admission.crd import definition
+
+        definition.validate(request, errors)
+    elif resource.kind.startswith("ValidatingAdmissionPolicy") and resource.struct:
+        from podpath.engine.admission.policy import validation
+
+        check = validation.validate_binding if resource.kind.endswith("Binding") else validation.validate_policy
+        check(request, errors)

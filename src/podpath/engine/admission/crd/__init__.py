@@ -1,0 +1,1 @@
+"""Custom resources. `resource` handles their writes; `definition` judges a CustomResourceDefinition itself."""
