@@ -111,7 +111,12 @@ def test_volumes_land_anywhere_in_the_image(any_site):
 def test_a_pods_text_stays_text(any_site, tmp_path):
     text = f"$(touch {tmp_path}/x) `touch {tmp_path}/x` '\"; touch {tmp_path}/x #\\\n#SBATCH -p x\n*"
     main = container(env=[{"name": "TEXT", "value": text}, {"name": "dotted.name", "value": "1"}])
-    main["command"] = ["sh", "-c", 'printf "<%s>" "$TEXT" "$@" "$SITE_SETTING"; grep -c "[a]ccount" /proc/1/environ', "sh"]
+    main["command"] = [
+        "sh",
+        "-c",
+        'printf "<%s>" "$TEXT" "$@" "$SITE_SETTING"; grep -c "[a]ccount" /proc/1/environ',
+        "sh",
+    ]
     folder = run(any_site, pod({**main, "args": [text, "", "--bind"]}))
     assert log(folder).endswith(f"<{text}><{text}><><--bind><>0")
     assert not (tmp_path / "x").exists()

@@ -179,5 +179,12 @@ def ip_address(text: str) -> Problems:
     return ()
 
 
+def ip_range(text: str) -> Problems:
+    address, _, bits = text.partition("/")
+    if ip_address(address) or not re.fullmatch("[0-9]{1,3}", bits) or int(bits) > (128 if ":" in address else 32):
+        return ("must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)",)
+    return ()
+
+
 header_name = _HEADER.check
 percent = _PERCENT.check

@@ -27,6 +27,11 @@ class KubeVersion:
         """The release whose CEL libraries a new expression may use: the one before, which allows a rollback."""
         return self.minor - 1
 
+    @property
+    def drops_container_restart_policy(self) -> bool:
+        """Whether a `restartPolicy` that makes no sidecar vanishes from a container, or is refused."""
+        return self.minor >= 34
+
     def __str__(self) -> str:
         return f"1.{self.minor}"
 

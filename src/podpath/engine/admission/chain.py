@@ -18,6 +18,7 @@ from podpath.engine.admission.plugins import (
     resource_quota,
     runtime_class,
     service_account,
+    storage_protection,
     webhooks,
 )
 from podpath.engine.admission.plugins.denial import Denial, assume
@@ -38,7 +39,8 @@ _MUTATING: dict[str, tuple[Plugin, ...]] = {
         default_toleration_seconds.admit,
         runtime_class.admit,
     ),
-    "PersistentVolumeClaim": (default_storage_class.admit,),
+    "PersistentVolumeClaim": (default_storage_class.admit, storage_protection.admit),
+    "PersistentVolume": (storage_protection.admit,),
 }
 _VALIDATING: dict[str, tuple[Plugin, ...]] = {
     **dict.fromkeys(TEMPLATE_PATHS, (pod_security.warn,)),

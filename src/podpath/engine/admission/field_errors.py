@@ -53,7 +53,7 @@ class Verbatim(str):
     """A value that is printed as it is, without quotes."""
 
 
-_NO_VALUE = Verbatim()
+NO_VALUE = Verbatim()
 
 
 class Errors:
@@ -71,13 +71,13 @@ class Errors:
             self.invalid(path, value, detail, code)
 
     def required(self, path: Path, detail: str = "", code: str = "field-required", **facts: Any) -> None:
-        self.add("Required value", path, _NO_VALUE, detail, code, **facts)
+        self.add("Required value", path, NO_VALUE, detail, code, **facts)
 
     def forbidden(self, path: Path, detail: str, code: str = "field-forbidden", **facts: Any) -> None:
-        self.add("Forbidden", path, _NO_VALUE, detail, code, **facts)
+        self.add("Forbidden", path, NO_VALUE, detail, code, **facts)
 
     def internal(self, path: Path, detail: str, code: str) -> None:
-        self.add("Internal error", path, _NO_VALUE, detail, code)
+        self.add("Internal error", path, NO_VALUE, detail, code)
 
     def unsupported(self, path: Path, value: Any, supported: Sequence[str], code: str = "field-unsupported") -> None:
         detail = f"supported values: {quote_all(supported)}" if supported else ""
@@ -91,7 +91,7 @@ class Errors:
 
     def too_long(self, path: Path, limit: int) -> None:
         unit = "byte" if limit == 1 else "bytes"
-        self.add("Too long", path, _NO_VALUE, f"may not be more than {limit} {unit}", "field-too-long", limit=limit)
+        self.add("Too long", path, NO_VALUE, f"may not be more than {limit} {unit}", "field-too-long", limit=limit)
 
     def too_many(self, path: Path, count: int, limit: int) -> None:
         unit = "item" if limit == 1 else "items"
@@ -136,10 +136,10 @@ class Errors:
         if value is not None and value < 0:
             self.invalid(path, value, "must be greater than or equal to 0")
 
-    def immutable(self, path: Path, new: Any, old: Any, shown: Any = _NO_VALUE) -> None:
+    def immutable(self, path: Path, new: Any, old: Any, shown: Any = NO_VALUE) -> None:
         """`shown` is how the new value prints, if not as itself."""
         if new != old:
-            value = new if shown is _NO_VALUE else shown
+            value = new if shown is NO_VALUE else shown
             self.invalid(path, value, "field is immutable", "field-immutable", old=old, new=new)
 
     def frozen(self, path: Path, detail: str, old: Obj, new: Obj) -> None:
@@ -152,7 +152,7 @@ class Errors:
         field = shown_path(path)
         facts |= {"field": field, "type": error_type, "detail": detail}
         words = [field, error_type]
-        if value is not _NO_VALUE:
+        if value is not NO_VALUE:
             facts["value"] = value
             words.append(_shown_value(value))
         message = ": ".join([*words, detail] if detail else words)

@@ -38,7 +38,9 @@ def fill(holder: Obj, /, *path: str, **values: Any) -> Obj:
 def default_pod(pod: Obj) -> list[Origin]:
     spec = pod.setdefault("spec", {})
     default_pod_spec(spec)
-    spec.setdefault("enableServiceLinks", True)
+    fill(spec, enableServiceLinks=True)
+    if spec["terminationGracePeriodSeconds"] < 0:
+        spec["terminationGracePeriodSeconds"] = 1
     return [*_requests_from_limits(spec), *_pod_level_resources(spec), *_host_network_ports(spec)]
 
 

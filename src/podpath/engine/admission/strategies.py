@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from podpath.engine.admission import app_armor
 from podpath.engine.admission.defaults import is_external
 from podpath.engine.admission.pod_defaults import fill
 from podpath.engine.admission.request import Request
@@ -48,8 +49,10 @@ def before_update(request: Request, resource: Resource, old: Obj) -> None:
     _drop_disabled_fields(request)
     if request.key.kind == "PersistentVolumeClaim":
         _mirror_data_source(request)
+    elif request.key.kind == "Namespace":
+        obj["spec"] = old["spec"]
     elif request.key.kind == "Service":
-        _drop_fields_of_old_type(obj["spec"], old["spec"])
+        _carry_service_over(obj["spec"], old["spec"])
     if _counts_generations(request, resource) and obj.get("spec") != old.get("spec"):
         obj["metadata"]["generation"] = old["metadata"].get("generation", 1) + 1
 
@@ -81,12 +84,16 @@ def _drop_disabled_fields(request: Request) -> None:
     if spec is None:
         return
     spec.pop("hostnameOverride", None)
-    for _, container in podspec.containers(spec):
+    for (field, _), container in podspec.containers(spec):
+        sidecar = field == "initContainers" and podspec.is_sidecar(container)
+        if not sidecar and request.store.settings.version.drops_container_restart_policy:
+            container.pop("restartPolicy", None)
         container.pop("restartPolicyRules", None)
         container.get("lifecycle", {}).pop("stopSignal", None)
         for variable in container.get("env", ()):
             variable.get("valueFrom", {}).pop("fileKeyRef", None)
     for volume in spec.get("volumes", ()):
+        volume.pop("image", None)
         for source in dig(volume, "projected", "sources") or ():
             source.pop("clusterTrustBundle", None)
             source.pop("podCertificate", None)
@@ -98,8 +105,7 @@ def _pod(request: Request) -> None:
     pod = request.obj
     spec = pod["spec"]
     pod["status"] = {"phase": "Pending", "qosClass": podspec.qos_class(spec)}
-    if spec["terminationGracePeriodSeconds"] < 0:
-        spec["terminationGracePeriodSeconds"] = 1
+    request.origins += app_armor.copy_annotations_to_fields(pod)
     spreads = [(("topologySpreadConstraints", i), c) for i, c in enumerate(spec.get("topologySpreadConstraints", ()))]
     labels = labels_of(pod)
     for path, term in (*affinity_terms(spec), *spreads):
@@ -142,8 +148,8 @@ def _mirror_data_source(request: Request) -> None:
             del spec["dataSource"]
 
 
-def _drop_fields_of_old_type(spec: Obj, old: Obj) -> None:
-    """When a Service changes its type, what only the old type could have goes, unless the update also changes it."""
+def _carry_service_over(spec: Obj, old: Obj) -> None:
+    """A Service keeps its address. What only its old type could have goes, unless the update also changes it."""
     stale = []
     if spec["type"] != "LoadBalancer":
         stale += ["allocateLoadBalancerNodePorts", "loadBalancerClass", "healthCheckNodePort"]
@@ -151,6 +157,8 @@ def _drop_fields_of_old_type(spec: Obj, old: Obj) -> None:
         stale.append("externalTrafficPolicy")
     if spec["type"] == "ExternalName":
         stale += ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy"]
+    elif "clusterIP" in old:
+        spec.setdefault("clusterIP", old["clusterIP"])
     for field in stale:
         if spec.get(field) == old.get(field):
             spec.pop(field, None)

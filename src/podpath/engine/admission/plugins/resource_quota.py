@@ -104,7 +104,7 @@ def _unstated(spec: Obj, quota_resource: str) -> Iterator[tuple[FieldPath, str]]
 
 
 def _require_stated(spec: Obj, key: Key, hard: Resources) -> None:
-    if any(map(podspec.is_pod_level, {**(dig(spec, "resources", "requests") or {})})):
+    if any(map(podspec.is_pod_level, dig(spec, "resources", "requests") or ())):
         return
     clauses, reasons = [], []
     for resource in filter(hard.__contains__, _MUST_BE_STATED):

@@ -58,7 +58,11 @@ def check_runtime_class(errors: Errors, runtime_class: Obj) -> None:
         amounts.check_requirements(errors, ("overhead",), {"limits": fixed})
     scheduling = runtime_class.get("scheduling", {})
     check_labels(errors, ("scheduling", "nodeSelector"), scheduling.get("nodeSelector"))
-    check_tolerations(errors, ("scheduling", "tolerations"), scheduling.get("tolerations", ()))
+    tolerations = scheduling.get("tolerations", [])
+    check_tolerations(errors, ("scheduling", printed_as("tolerations"), "tolerations"), tolerations)
+    for index, toleration in enumerate(tolerations):
+        if toleration in tolerations[:index]:
+            errors.duplicate(("scheduling", "tolerations", index), printing.internal("toleration", toleration))
 
 
 def check_runtime_class_update(errors: Errors, runtime_class: Obj, old: Obj) -> None:

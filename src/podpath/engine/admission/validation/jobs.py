@@ -1,18 +1,16 @@
 """Jobs and CronJobs."""
 
-from collections.abc import Sequence
-
-from podpath.engine.admission.field_errors import Errors, Path, Verbatim, differences, key, unprinted
+from podpath.engine.admission.field_errors import Errors, Path, differences, key, unprinted
 from podpath.engine.admission.strategies import JOB_NAME_LABELS, JOB_UID_LABELS
 from podpath.engine.admission.validation import cron, printing
+from podpath.engine.admission.validation.job_policies import check_failure_rule, check_success_policy
 from podpath.engine.admission.validation.metadata import (
     check_selector,
     is_valid_selector,
 )
 from podpath.engine.admission.validation.pods import check_template
 from podpath.engine.admission.validation.workloads import check_selects_template
-from podpath.kube import names, podspec
-from podpath.kube.gotext import quote
+from podpath.kube import names
 from podpath.kube.objects import Obj, dig, labels_of, with_value
 from podpath.kube.selectors import label_selector
 
@@ -55,18 +53,28 @@ def check_job(errors: Errors, job: Obj) -> None:
 def check_generated_selector(errors: Errors, job: Obj) -> None:
     """Unless a Job's selector is declared manual, the server's own labels must be the ones that it matches."""
     spec, metadata = job["spec"], job["metadata"]
-    if spec["manualSelector"]:
+    if spec["manualSelector"] or "selector" not in spec:
         return
     name, uid = metadata.get("name", ""), metadata.get("uid", "")
     generated = {JOB_UID_LABELS[0]: uid, JOB_NAME_LABELS[0]: name, JOB_UID_LABELS[1]: uid, JOB_NAME_LABELS[1]: name}
     labels = labels_of(spec["template"])
     for label, value in generated.items():
-        if labels[label] != value:
-            here = (*_SPEC, "template", "metadata", "labels", key(label))
+        here = (*_SPEC, "template", "metadata", "labels", key(label))
+        if label not in labels:
+            errors.required(here, f"must be '{value}'")
+        elif labels[label] != value:
             errors.invalid(here, printing.labels(labels), f"must be '{value}'")
     if is_valid_selector(spec["selector"]) and not label_selector(spec["selector"]).matches(generated):
         shown = printing.selector(spec["selector"])
         errors.invalid((*_SPEC, "selector"), shown, "`selector` not auto-generated", "job-selector-written")
+
+
+def check_generated_selector_kept(errors: Errors, job: Obj, old: Obj) -> None:
+    """A Job that an older server labelled in its own way is not held to today's labels."""
+    before = Errors()
+    check_generated_selector(before, old)
+    if not before:
+        check_generated_selector(errors, job)
 
 
 def check_job_update(errors: Errors, job: Obj, old: Obj) -> None:
@@ -80,7 +88,9 @@ def check_job_update(errors: Errors, job: Obj, old: Obj) -> None:
     errors.immutable((*_SPEC, "selector"), selector, before.get("selector"), printing.selector(selector))
     _check_template_kept(errors, spec["template"], old)
     for field in ("completionMode", "podFailurePolicy", "backoffLimitPerIndex", "managedBy", "successPolicy"):
-        errors.immutable((*_SPEC, field), spec.get(field), before.get(field), printing.internal(field, spec.get(field)))
+        errors.immutable(
+            (*_SPEC, field), spec.get(field), before.get(field), printing.job_field(field, spec.get(field))
+        )
 
 
 def check_cron_job(errors: Errors, cron_job: Obj) -> None:
@@ -120,16 +130,13 @@ def _check_schedule(errors: Errors, spec: Obj) -> None:
 
 def _check_template_kept(errors: Errors, template: Obj, old: Obj) -> None:
     before = old["spec"]["template"]
-    changed = list(differences(before, template))
+    rest = template
     if old["spec"]["suspend"] and not dig(old, "status", "startTime"):
-        if dig(template, "spec", "affinity") or dig(before, "spec", "affinity"):
-            changed = list(
-                differences(
-                    *(with_value(t, ("spec", "affinity"), dig(t, "spec", "affinity") or {}) for t in (before, template))
-                )
-            )
-        changed = [path for path in changed if not any(path[: len(free)] == free for free in _MUTABLE_WHILE_SUSPENDED)]
-    for path in changed:
+        for free in _MUTABLE_WHILE_SUSPENDED:
+            rest = with_value(rest, free, dig(before, *free))
+        if rest["spec"].get("affinity") == {} or before["spec"].get("affinity") == {}:
+            rest = with_value(rest, ("spec", "affinity"), before["spec"].get("affinity"))
+    for path in differences(before, rest):
         errors.immutable(
             (*_SPEC, "template", unprinted(*path)),
             dig(template, *path),
@@ -147,9 +154,9 @@ def _check_job_spec(errors: Errors, path: Path, spec: Obj) -> None:
         _check_manager(errors, (*path, "managedBy"), spec["managedBy"])
     _check_completion_mode(errors, path, spec)
     for index, rule in enumerate(dig(spec, "podFailurePolicy", "rules") or ()):
-        _check_failure_rule(errors, (*path, "podFailurePolicy", "rules", index), rule, spec)
+        check_failure_rule(errors, (*path, "podFailurePolicy", "rules", index), rule, spec)
     if "successPolicy" in spec:
-        _check_success_policy(errors, (*path, "successPolicy"), spec)
+        check_success_policy(errors, (*path, "successPolicy"), spec)
     replacements = ("Failed",) if "podFailurePolicy" in spec else ("Failed", "TerminatingOrFailed")
     errors.one_of((*path, "podReplacementPolicy"), spec.get("podReplacementPolicy"), replacements)
     check_template(errors, (*path, "template"), spec["template"])
@@ -177,8 +184,11 @@ def _check_manager(errors: Errors, path: Path, manager: str) -> None:
 
 
 def _check_completion_mode(errors: Errors, path: Path, spec: Obj) -> None:
-    errors.one_of((*path, "completionMode"), spec.get("completionMode"), ("NonIndexed", "Indexed"))
-    if spec.get("completionMode") != "Indexed":
+    mode = spec.get("completionMode", "NonIndexed")
+    if mode not in ("NonIndexed", "Indexed"):
+        errors.unsupported((*path, "completionMode"), mode, ("NonIndexed", "Indexed"))
+        return
+    if mode == "NonIndexed":
         for field in filter(spec.__contains__, ("backoffLimitPerIndex", "maxFailedIndexes")):
             errors.invalid((*path, field), spec[field], "requires indexed completion mode")
         return
@@ -191,60 +201,3 @@ def _check_completion_mode(errors: Errors, path: Path, spec: Obj) -> None:
         errors.invalid(
             (*path, "maxFailedIndexes"), spec["maxFailedIndexes"], "must be less than or equal to completions"
         )
-
-
-def _check_success_policy(errors: Errors, path: Path, spec: Obj) -> None:
-    if spec.get("completionMode") != "Indexed":
-        errors.invalid(
-            path, printing.internal("successPolicy", spec["successPolicy"]), "requires indexed completion mode"
-        )
-        return
-    if "rules" not in spec["successPolicy"]:
-        errors.required((*path, "rules"), "at least one rules must be specified when the successPolicy is specified")
-    for index, rule in enumerate(spec["successPolicy"].get("rules", ())):
-        if not rule:
-            errors.required(
-                (*path, "rules", index), "at least one of succeededCount or succeededIndexes must be specified"
-            )
-        errors.not_negative((*path, "rules", index, "succeededCount"), rule.get("succeededCount"))
-
-
-def _check_failure_rule(errors: Errors, path: Path, rule: Obj, spec: Obj) -> None:
-    if rule["action"] == "FailIndex" and "backoffLimitPerIndex" not in spec:
-        errors.invalid((*path, "action"), "FailIndex", "requires the backoffLimitPerIndex to be set")
-    _check_listed(errors, (*path, "action"), rule["action"], ("Count", "FailIndex", "FailJob", "Ignore"))
-    if "onExitCodes" in rule:
-        _check_exit_codes(errors, (*path, "onExitCodes"), rule["onExitCodes"], spec["template"]["spec"])
-    for index, pattern in enumerate(rule.get("onPodConditions", ())):
-        here = (*path, "onPodConditions", index)
-        errors.optional_name((*here, "type"), pattern["type"], names.qualified_name)
-        _check_listed(errors, (*here, "status"), pattern["status"], ("False", "True", "Unknown"))
-    if "onExitCodes" in rule and "onPodConditions" in rule:
-        errors.invalid(path, Verbatim(), "specifying both OnExitCodes and OnPodConditions is not supported")
-    elif "onExitCodes" not in rule and "onPodConditions" not in rule:
-        errors.invalid(path, Verbatim(), "specifying one of OnExitCodes and OnPodConditions is required")
-
-
-def _check_exit_codes(errors: Errors, path: Path, requirement: Obj, pod: Obj) -> None:
-    _check_listed(errors, (*path, "operator"), requirement["operator"], ("In", "NotIn"))
-    name, codes = requirement.get("containerName"), requirement.get("values", [])
-    if name is not None and all(container["name"] != name for _, container in podspec.containers(pod)):
-        errors.invalid(
-            (*path, "containerName"), name, "must be one of the container or initContainer names in the pod template"
-        )
-    if not codes:
-        errors.invalid((*path, "values"), None, "at least one value is required")
-    for index, code in enumerate(codes):
-        if code == 0 and requirement["operator"] == "In":
-            errors.invalid((*path, "values", index), code, "must not be 0 for the In operator")
-        if code in codes[:index]:
-            errors.duplicate((*path, "values", index), code)
-    if codes != sorted(codes):
-        errors.invalid((*path, "values"), codes, "must be ordered")
-
-
-def _check_listed(errors: Errors, path: Path, value: str, supported: Sequence[str]) -> None:
-    if value:
-        errors.one_of(path, value, supported)
-    else:
-        errors.required(path, f"valid values: [{' '.join(map(quote, supported))}]")

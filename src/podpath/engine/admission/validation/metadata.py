@@ -84,11 +84,17 @@ def _check_owners(errors: Errors, owners: Sequence[Obj]) -> None:
     path = (*METADATA, "ownerReferences")
     controllers = []
     for index, owner in enumerate(owners):
+        if owner in owners[:index]:
+            continue  # the server drops an exact repeat
         api_version = owner["apiVersion"]
         parts = {"version": api_version.rpartition("/")[2] if api_version.count("/") < 2 else ""} | owner
         for field, part in (("apiVersion", "version"), ("kind", "kind"), ("name", "name"), ("uid", "uid")):
             if not parts[part]:
-                errors.invalid((*path, unprinted(index), field), owner[field], f"{part} must not be empty")
+                errors.invalid(
+                    (*path, unprinted(index), field),
+                    owner[field],
+                    "version must not be empty" if part == "version" else "must not be empty",
+                )
         if owner.get("controller"):
             controllers.append(f"{owner['kind']}/{owner['name']}")
             if len(controllers) > 1:

@@ -23,31 +23,40 @@ from podpath.kube.kinds import Resource
 from podpath.kube.objects import Obj
 
 Check = Callable[[Errors, Obj], None]
+UpdateCheck = Callable[[Errors, Obj, Obj], None]
 
 
 class _Rules(NamedTuple):
+    """`check` runs on every write, between the checks that only a create or only an update gets."""
+
     check: Check | None = None
-    update: Callable[[Errors, Obj, Obj], None] | None = None
+    update_last: UpdateCheck | None = None
     name: names.NameRule = names.dns_subdomain
     create_first: Check | None = None
     create_last: Check | None = None
+    update_first: UpdateCheck | None = None
 
 
 _ANY_NAME = _Rules(name=names.path_segment)
-_BINDING = _Rules(update=cluster.check_role_binding_update, name=names.path_segment)
+_BINDING = _Rules(update_last=cluster.check_role_binding_update, name=names.path_segment)
 _RULES = {
+    "APIService": _ANY_NAME,
     "CertificateSigningRequest": _ANY_NAME,
     "ClusterRole": _ANY_NAME,
     "ClusterRoleBinding": _BINDING,
-    "ConfigMap": _Rules(config.check_config_map, config.check_sealed),
+    "ConfigMap": _Rules(config.check_config_map, update_first=config.check_sealed),
     "CronJob": _Rules(jobs.check_cron_job, create_last=jobs.check_new_cron_job),
     "CSIDriver": _ANY_NAME,
-    "DaemonSet": _Rules(workloads.check_daemon_set, workloads.check_selector_kept),
+    "DaemonSet": _Rules(workloads.check_daemon_set, update_first=workloads.check_selector_kept),
     "Deployment": _Rules(workloads.check_deployment, workloads.check_selector_kept),
     "Event": _ANY_NAME,
     "IPAddress": _ANY_NAME,
-    "APIService": _ANY_NAME,
-    "Job": _Rules(jobs.check_job, jobs.check_job_update, create_first=jobs.check_generated_selector),
+    "Job": _Rules(
+        jobs.check_job,
+        jobs.check_job_update,
+        create_first=jobs.check_generated_selector,
+        update_first=jobs.check_generated_selector_kept,
+    ),
     "LimitRange": _Rules(limits.check_limit_range),
     "Namespace": _Rules(name=names.dns_label),
     "Node": _Rules(cluster.check_node),
@@ -62,9 +71,11 @@ _RULES = {
     "Role": _ANY_NAME,
     "RoleBinding": _BINDING,
     "RuntimeClass": _Rules(cluster.check_runtime_class, cluster.check_runtime_class_update),
-    "Secret": _Rules(config.check_secret, config.check_sealed),
+    "Secret": _Rules(config.check_secret, update_first=config.check_sealed),
     "Service": _Rules(services.check_service, services.check_service_update, names.dns_1035_label),
-    "StatefulSet": _Rules(workloads.check_stateful_set, workloads.check_stateful_set_update, names.dns_label),
+    "StatefulSet": _Rules(
+        create_first=workloads.check_stateful_set, update_last=workloads.check_stateful_set_update, name=names.dns_label
+    ),
     "StorageClass": _Rules(storage.check_class, storage.check_class_update),
 }
 
@@ -75,13 +86,22 @@ def field_errors(request: Request, resource: Resource) -> Errors:
         return errors
     rules = _RULES.get(request.key.kind, _Rules())
     check_metadata(errors, obj["metadata"], rules.name, built_in=resource.struct is not None)
-    checks = (rules.create_first, rules.check, rules.create_last) if request.old is None else (rules.check,)
-    for check in filter(None, checks):
-        check(errors, obj)
-    if request.old is not None and rules.update:
-        rules.update(errors, obj, request.old)
+    if request.old is None:
+        for check in filter(None, (rules.create_first, rules.check, rules.create_last)):
+            check(errors, obj)
+    elif not request.subresource or request.key.kind == "Node":
+        _check_update(errors, rules, obj, request.old)
     _check_with_cel(request, resource, errors)
     return errors
+
+
+def _check_update(errors: Errors, rules: _Rules, obj: Obj, old: Obj) -> None:
+    if rules.update_first:
+        rules.update_first(errors, obj, old)
+    if rules.check:
+        rules.check(errors, obj)
+    if rules.update_last:
+        rules.update_last(errors, obj, old)
 
 
 def _check_with_cel(request: Request, resource: Resource, errors: Errors) -> None:

@@ -141,7 +141,7 @@ def _check_label_keys(errors: Errors, path: Path, term: Obj) -> None:
     seen = set(dig(selector, "matchLabels") or ())
     for expression in dig(selector, "matchExpressions") or ():
         if (name := expression["key"]) in matching and name in seen:
-            here = (*path, unprinted("matchLabelKeys"), matching.index(name))
+            here = (*path, unprinted("matchLabelKeys"), len(matching) - 1 - matching[::-1].index(name))
             errors.invalid(here, name, "exists in both matchLabelKeys and labelSelector")
         seen.add(name)
     for index, name in enumerate(matching):

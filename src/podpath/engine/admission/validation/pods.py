@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from podpath.engine.admission import app_armor
 from podpath.engine.admission.field_errors import Errors, Path, key, unprinted
 from podpath.engine.admission.validation import placement, printing, security
 from podpath.engine.admission.validation.amounts import check_pod_resources, check_requirements
@@ -23,6 +24,7 @@ _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 def check_pod(errors: Errors, pod: Obj) -> None:
     spec = pod["spec"]
     _check_deletion_cost(errors, ("metadata", "annotations"), annotations_of(pod))
+    app_armor.check_annotations(errors, ("metadata", "annotations"), pod)
     _check_spec(errors, ("spec",), spec, pod["metadata"].get("name", ""))
     for field in ("containers", "initContainers"):
         for index, container in enumerate(spec.get(field, ())):
@@ -32,9 +34,7 @@ def check_pod(errors: Errors, pod: Obj) -> None:
 
 def check_new_pod(errors: Errors, pod: Obj) -> None:
     if "ephemeralContainers" in pod["spec"]:
-        errors.forbidden(
-            ("spec", "ephemeralContainers"), "cannot be set on create; use the ephemeralcontainers subresource instead"
-        )
+        errors.forbidden(("spec", "ephemeralContainers"), "cannot be set on create")
     if "nodeName" in pod["spec"] and "schedulingGates" in pod["spec"]:
         errors.forbidden(("spec", "nodeName"), "cannot be set until all schedulingGates have been cleared")
 
@@ -44,6 +44,7 @@ def check_template(errors: Errors, path: Path, template: Obj) -> None:
     check_labels(errors, (*metadata, "labels"), labels_of(template))
     check_annotations(errors, (*metadata, "annotations"), annotations_of(template))
     _check_deletion_cost(errors, (*metadata, "annotations"), annotations_of(template))
+    app_armor.check_annotations(errors, (*metadata, "annotations"), template)
     _check_spec(errors, (*path, "spec"), template["spec"], "")
     if "ephemeralContainers" in template["spec"]:
         errors.forbidden((*path, "spec", "ephemeralContainers"), "ephemeral containers not allowed in pod template")

@@ -43,7 +43,11 @@ _INTERNAL: dict[str, dict[str, Any]] = {
     "roleRef": {"APIGroup": "", "Kind": "", "Name": ""},
     "taint": {"Key": "", "Value": "", "Effect": "", "TimeAdded": None},
     "servicePort": {"Name": "", "Protocol": "", "AppProtocol": None, "Port": 0, "TargetPort": 0, "NodePort": 0},
-    "successPolicy": {"Rules": None},
+    "successPolicy": {"SucceededIndexes": None, "SucceededCount": None},
+    "podFailurePolicy": {"Action": "", "OnExitCodes": None, "OnPodConditions": None},
+    "onExitCodes": {"ContainerName": None, "Operator": "", "Values": None},
+    "onPodConditions": {"Type": "", "Status": ""},
+    "toleration": {"Key": "", "Operator": "", "Value": "", "Effect": "", "TolerationSeconds": None},
 }
 
 
@@ -73,6 +77,11 @@ def selector(written: Obj | None) -> Obj | None:
 
 def scope_selector(written: Obj) -> Obj:
     return {"MatchExpressions": internal("scopeExpression", written["matchExpressions"])}
+
+
+def job_field(field: str, written: Any) -> Any:
+    """A Job's two policies are each a list of rules."""
+    return {"Rules": internal(field, written.get("rules"))} if isinstance(written, dict) else written
 
 
 def strategy(written: Obj) -> Obj:

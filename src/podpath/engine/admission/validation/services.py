@@ -22,6 +22,7 @@ def check_service(errors: Errors, service: Obj) -> None:
     if not ports and address != "None" and kind != "ExternalName":
         errors.required((*_SPEC, "ports"))
     _check_type(errors, spec)
+    _check_families(errors, spec)
     seen: set[str] = set()
     for index, port in enumerate(ports):
         _check_port(errors, (*_SPEC, "ports", index), port, seen if len(ports) > 1 or "name" in port else None)
@@ -36,6 +37,7 @@ def check_service(errors: Errors, service: Obj) -> None:
         errors.invalid_each((*_SPEC, "externalIPs", index), external, names.ip_address(external))
     errors.one_of((*_SPEC, "type"), kind, _TYPES)
     _check_port_clashes(errors, spec)
+    _check_source_ranges(errors, spec)
     _check_traffic(errors, spec)
 
 
@@ -61,6 +63,17 @@ def _check_type(errors: Errors, spec: Obj) -> None:
         errors.invalid(at_address, address, f"may not be set to 'None' for {kind} services")
     elif address not in (None, "None"):
         errors.invalid_each(at_address, address, names.ip_address(spec["clusterIP"]))
+
+
+def _check_families(errors: Errors, spec: Obj) -> None:
+    if spec["type"] == "ExternalName":
+        for field in filter(spec.__contains__, ("clusterIPs", "ipFamilies", "ipFamilyPolicy")):
+            errors.forbidden((*_SPEC, field), "may not be set for ExternalName services")
+        return
+    for index, family in enumerate(spec.get("ipFamilies", ())):
+        errors.one_of((*_SPEC, "ipFamilies", index), family, ("IPv4", "IPv6"))
+    policies = ("PreferDualStack", "RequireDualStack", "SingleStack")
+    errors.one_of((*_SPEC, "ipFamilyPolicy"), spec.get("ipFamilyPolicy"), policies)
 
 
 def _check_port(errors: Errors, path: Path, port: Obj, seen_names: set[str] | None) -> None:
@@ -90,19 +103,30 @@ def _check_port_clashes(errors: Errors, spec: Obj) -> None:
             errors.duplicate((*_SPEC, "ports", index), printing.internal("servicePort", port))
 
 
+def _check_source_ranges(errors: Errors, spec: Obj) -> None:
+    path = (*_SPEC, printed_as("LoadBalancerSourceRanges", "loadBalancerSourceRanges"))
+    if "loadBalancerSourceRanges" in spec and spec["type"] != "LoadBalancer":
+        errors.forbidden(path, _ONLY_BALANCERS)
+    for index, written in enumerate(spec.get("loadBalancerSourceRanges", ())):
+        errors.invalid_each((*path, index), written.strip(), names.ip_range(written.strip()))
+
+
 def _check_traffic(errors: Errors, spec: Obj) -> None:
     kind, policy = spec["type"], spec.get("externalTrafficPolicy")
     if kind != "LoadBalancer":
-        if "loadBalancerSourceRanges" in spec:
-            errors.forbidden(
-                (*_SPEC, printed_as("LoadBalancerSourceRanges", "loadBalancerSourceRanges")), _ONLY_BALANCERS
-            )
         if "allocateLoadBalancerNodePorts" in spec:
             errors.forbidden((*_SPEC, "allocateLoadBalancerNodePorts"), _ONLY_BALANCERS)
         if "loadBalancerClass" in spec:
             errors.forbidden((*_SPEC, "loadBalancerClass"), _ONLY_BALANCERS)
+    else:
+        errors.optional_name((*_SPEC, "loadBalancerClass"), spec.get("loadBalancerClass"), names.qualified_name)
     if is_external(spec):
         errors.one_of((*_SPEC, "externalTrafficPolicy"), policy, _POLICIES)
     elif policy:
         errors.invalid((*_SPEC, "externalTrafficPolicy"), policy, "may only be set for externally-accessible services")
+    if "healthCheckNodePort" in spec and (kind, policy) != ("LoadBalancer", "Local"):
+        detail = "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'"
+        errors.invalid((*_SPEC, "healthCheckNodePort"), spec["healthCheckNodePort"], detail)
     errors.one_of((*_SPEC, "internalTrafficPolicy"), spec.get("internalTrafficPolicy"), _POLICIES)
+    distributions = ("PreferClose", "PreferSameZone", "PreferSameNode")
+    errors.one_of((*_SPEC, "trafficDistribution"), spec.get("trafficDistribution"), distributions)

@@ -9,7 +9,7 @@ from podpath.engine.admission.validation.metadata import (
 from podpath.engine.admission.validation.placement import check_node_selector
 from podpath.engine.admission.validation.volumes import check_one_source
 from podpath.kube import names
-from podpath.kube.objects import Obj, dig, with_value
+from podpath.kube.objects import Obj, deep_copy, dig, with_value
 from podpath.kube.quantity import parse_quantity
 
 _SOURCES = [
@@ -37,6 +37,13 @@ _SOURCES = [
     "csi",
 ]
 _SPEC = ("spec",)
+_BETA_LABELS = {
+    "failure-domain.beta.kubernetes.io/zone": "topology.kubernetes.io/zone",
+    "failure-domain.beta.kubernetes.io/region": "topology.kubernetes.io/region",
+    "beta.kubernetes.io/instance-type": "node.kubernetes.io/instance-type",
+    "beta.kubernetes.io/arch": "kubernetes.io/arch",
+    "beta.kubernetes.io/os": "kubernetes.io/os",
+}
 
 
 def check_volume(errors: Errors, volume: Obj) -> None:
@@ -66,6 +73,10 @@ def check_volume(errors: Errors, volume: Obj) -> None:
         errors.forbidden((*_SPEC, "persistentVolumeReclaimPolicy"), "may not be 'recycle' for a hostPath mount of '/'")
     errors.optional_name((*_SPEC, "storageClassName"), spec.get("storageClassName"), names.dns_subdomain)
     errors.one_of((*_SPEC, "volumeMode"), spec["volumeMode"], VOLUME_MODES)
+    if (attributes := spec.get("volumeAttributesClassName")) == "":
+        errors.required((*_SPEC, "volumeAttributesClassName"), "an empty string is disallowed")
+    else:
+        errors.optional_name((*_SPEC, "volumeAttributesClassName"), attributes, names.dns_subdomain)
 
 
 def check_volume_update(errors: Errors, volume: Obj, old: Obj) -> None:
@@ -76,15 +87,18 @@ def check_volume_update(errors: Errors, volume: Obj, old: Obj) -> None:
         detail = f"spec.persistentvolumesource is immutable after creation\n{printing.difference(before, after)}"
         errors.frozen(("spec", printed_as("persistentvolumesource")), detail, before, after)
     errors.immutable((unprinted("spec"), "volumeMode"), volume["spec"]["volumeMode"], old["spec"]["volumeMode"])
-    if "nodeAffinity" in old["spec"]:
-        affinity = volume["spec"].get("nodeAffinity")
-        shown = printing.internal("nodeAffinity", affinity)
-        errors.immutable((unprinted("spec"), "nodeAffinity"), affinity, old["spec"]["nodeAffinity"], shown)
+    affinity, earlier = volume["spec"].get("nodeAffinity"), old["spec"].get("nodeAffinity")
+    if earlier is not None and _with_current_labels(affinity) != _with_current_labels(earlier):
+        shown, detail = (
+            printing.internal("nodeAffinity", affinity),
+            "field is immutable, except for updating from beta label to GA",
+        )
+        errors.invalid((unprinted("spec"), "nodeAffinity"), shown, detail, "field-immutable", old=earlier, new=affinity)
 
 
 def check_class(errors: Errors, storage_class: Obj) -> None:
     if provisioner := storage_class["provisioner"]:
-        errors.invalid_each(("provisioner",), provisioner, names.qualified_name(provisioner.lower()))
+        errors.optional_name(("provisioner",), provisioner.lower(), names.qualified_name)
     else:
         errors.required(("provisioner",))
     if "" in storage_class.get("parameters", ()):
@@ -94,7 +108,7 @@ def check_class(errors: Errors, storage_class: Obj) -> None:
     terms = []
     for index, term in enumerate(storage_class.get("allowedTopologies", ())):
         terms.append(_check_topology(errors, ("allowedTopologies", index, "matchLabelExpressions"), term))
-        if terms[-1] in terms[:-1]:
+        if not terms[-1] or terms[-1] in terms[:-1]:
             errors.duplicate(("allowedTopologies", index, "matchLabelExpressions"), "")
 
 
@@ -119,3 +133,11 @@ def _check_topology(errors: Errors, path: Path, term: Obj) -> dict[str, set[str]
             errors.duplicate((*path, index, "key"), expression["key"])
         allowed[expression["key"]] = values
     return allowed
+
+
+def _with_current_labels(affinity: Obj | None) -> Obj | None:
+    current: Obj | None = deep_copy(affinity)
+    for term in dig(current, "required", "nodeSelectorTerms") or ():
+        for expression in term.get("matchExpressions", ()):
+            expression["key"] = _BETA_LABELS.get(expression["key"], expression["key"])
+    return current

@@ -52,7 +52,6 @@ _POD_SOURCES = [
     "scaleIO",
     "csi",
     "ephemeral",
-    "image",
 ]
 _MISNAMED = {"cephfs": "cephFS", "downwardAPI": "downwarAPI"}
 _REQUIRED_FIELDS = {
@@ -65,7 +64,6 @@ _REQUIRED_FIELDS = {
     "gcePersistentDisk": ("pdName",),
     "gitRepo": ("repository",),
     "glusterfs": ("endpoints", "path"),
-    "image": ("reference",),
     "iscsi": ("targetPortal", "iqn"),
     "nfs": ("server", "path"),
     "persistentVolumeClaim": ("claimName",),
@@ -128,7 +126,6 @@ def check_one_source(errors: Errors, path: Path, holder: Obj, order: Sequence[st
 def check_driver_name(errors: Errors, path: Path, driver: str) -> None:
     if not driver:
         errors.required(path)
-        return
     if len(driver) > 63:
         errors.too_long(path, 63)
     errors.invalid_each(path, driver, names.dns_subdomain(driver.lower()))
@@ -152,16 +149,27 @@ def _nfs(errors: Errors, path: Path, source: Obj) -> None:
         errors.invalid((*path, "path"), source["path"], "must be an absolute path")
 
 
+def _partitioned(errors: Errors, path: Path, source: Obj) -> None:
+    if partition := source.get("partition"):
+        errors.invalid_each((*path, "partition"), partition, names.between(1, 255, partition))
+
+
+def _check_iscsi_name(errors: Errors, path: Path, name: str) -> None:
+    pattern = _ISCSI_NAMES.get(name[:3])
+    if pattern is None:
+        errors.invalid(path, name, "must be valid format starting with iqn, eui, or naa")
+    elif not re.search(pattern, name):
+        errors.invalid(path, name, "must be valid format")
+
+
 def _iscsi(errors: Errors, path: Path, source: Obj) -> None:
-    if name := source["iqn"]:
-        pattern = _ISCSI_NAMES.get(name[:3])
-        if pattern is None:
-            errors.invalid((*path, "iqn"), name, "must be valid format starting with iqn, eui, or naa")
-        elif not re.search(pattern, name):
-            errors.invalid((*path, "iqn"), name, "must be valid format")
+    if source["iqn"]:
+        _check_iscsi_name(errors, (*path, "iqn"), source["iqn"])
     errors.invalid_each((*path, "lun"), source["lun"], names.between(0, 255, source["lun"]))
     if (source.get("chapAuthDiscovery") or source.get("chapAuthSession")) and "secretRef" not in source:
         errors.required((*path, "secretRef"))
+    if "initiatorName" in source:
+        _check_iscsi_name(errors, (*path, printed_as("initiatorname", "initiatorName")), source["initiatorName"])
 
 
 def _csi(errors: Errors, path: Path, source: Obj) -> None:
@@ -276,11 +284,13 @@ def _check_projection(errors: Errors, volume: Path, index: int, kind: str, sourc
 
 
 _RULES: dict[str, Callable[[Errors, Path, Obj], None]] = {
+    "awsElasticBlockStore": _partitioned,
     "configMap": _keys_as_files,
     "csi": _csi,
     "downwardAPI": _downward_api,
     "emptyDir": _empty_dir,
     "ephemeral": _ephemeral,
+    "gcePersistentDisk": _partitioned,
     "hostPath": _folder,
     "iscsi": _iscsi,
     "local": _folder,

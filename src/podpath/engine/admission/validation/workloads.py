@@ -1,5 +1,7 @@
 """Deployments, ReplicaSets, ReplicationControllers, StatefulSets and DaemonSets."""
 
+import re
+
 from podpath.engine.admission.field_errors import Errors, Path, unprinted
 from podpath.engine.admission.validation import printing
 from podpath.engine.admission.validation.claims import check_claim_spec
@@ -56,7 +58,7 @@ def check_replication_controller(errors: Errors, controller: Obj) -> None:
     _check_runs_for_ever(errors, spec, "ReplicationController")
 
 
-def check_stateful_set(errors: Errors, stateful_set: Obj) -> None:
+def check_stateful_set(errors: Errors, stateful_set: Obj, *, new: bool = True) -> None:
     spec = stateful_set["spec"]
     if (policy := spec["podManagementPolicy"]) not in ("OrderedReady", "Parallel"):
         errors.invalid((*_SPEC, "podManagementPolicy"), policy, "must be 'OrderedReady' or 'Parallel'")
@@ -64,10 +66,10 @@ def check_stateful_set(errors: Errors, stateful_set: Obj) -> None:
     for field in ("whenDeleted", "whenScaled"):
         retention = "persistentVolumeClaimRetentionPolicy"
         errors.one_of((*_SPEC, retention, field), spec[retention][field], ("Retain", "Delete"))
-    claims = spec.get("volumeClaimTemplates", ())
-    for index, claim in enumerate(claims):
-        check_claim_spec(errors, (*_SPEC, "volumeClaimTemplates", index, "spec"), claim["spec"])
-    errors.optional_name((*_SPEC, "serviceName"), spec["serviceName"] or None, names.dns_label)
+    if new:
+        for index, claim in enumerate(spec.get("volumeClaimTemplates", ())):
+            check_claim_spec(errors, (*_SPEC, "volumeClaimTemplates", index, "spec"), claim["spec"])
+        errors.optional_name((*_SPEC, "serviceName"), spec["serviceName"] or None, names.dns_label)
     for path in (("replicas",), ("minReadySeconds",), ("ordinals", "start")):
         errors.not_negative((*_SPEC, *path), dig(spec, *path))
     if _check_own_selector(errors, spec, "statefulset", ""):
@@ -96,6 +98,7 @@ def check_selector_kept(errors: Errors, workload: Obj, old: Obj) -> None:
 
 
 def check_stateful_set_update(errors: Errors, stateful_set: Obj, old: Obj) -> None:
+    check_stateful_set(errors, stateful_set, new=False)
     before, after = (
         {k: v for k, v in each["spec"].items() if k not in _STATEFUL_SET_UPDATABLE} for each in (old, stateful_set)
     )
@@ -121,12 +124,15 @@ def check_count_or_percent(errors: Errors, path: Path, value: int | str) -> None
 
 
 def check_at_most_all(errors: Errors, path: Path, value: int | str) -> None:
-    if isinstance(value, str) and _number(value) > 100:
+    if isinstance(value, str) and value.endswith("%") and _number(value) > 100:
         errors.invalid(path, value, "must not be greater than 100%")
 
 
 def _number(value: int | str) -> float:
-    return value if isinstance(value, int) else 0 if names.percent(value) else float(value[:-1])
+    """The count or the percentage. Like the server, this takes text that is neither for zero."""
+    if isinstance(value, int):
+        return value
+    return float(value.removesuffix("%")) if re.fullmatch("[0-9]+%|[-+]?[0-9]+", value) else 0
 
 
 def _check_own_selector(errors: Errors, spec: Obj, noun: str, if_invalid: str) -> bool:

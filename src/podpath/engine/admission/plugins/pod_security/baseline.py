@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from podpath.engine.admission import app_armor
 from podpath.engine.admission.plugins.pod_security.violation import (
     Check,
     Setting,
@@ -53,7 +54,6 @@ _SYSCTLS = {
     "net.ipv4.tcp_rmem": 32,
     "net.ipv4.tcp_wmem": 32,
 }
-_APP_ARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/"
 _SECCOMP_ANNOTATIONS = ("seccomp.security.alpha.kubernetes.io/pod", "container.seccomp.security.alpha.kubernetes.io/")
 
 
@@ -88,7 +88,7 @@ def _loose_annotations(pod: Obj, prefixes: str | tuple[str, ...], *allowed: str)
 
 def _app_armor(pod: Obj, minor: int) -> Violation | None:
     settings = _unconfined(pod, "appArmorProfile")
-    annotations = _loose_annotations(pod, _APP_ARMOR_ANNOTATION, "", "runtime/default")
+    annotations = _loose_annotations(pod, app_armor.ANNOTATION_PREFIX, "", "runtime/default")
     values = [*sorted({each.value for each in settings}), *annotations.values()]
     if not values:
         return None
