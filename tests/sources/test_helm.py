@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import podpath
 from podpath.errors import InputError
 from podpath.kube.document import Edit
 from podpath.kube.objects import dig, key_of
@@ -133,3 +134,10 @@ def test_a_missing_helm_names_the_install_command(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(InputError, match="podpath lab install --with helm"):
         scenario_of()
+
+
+def test_a_finished_hook_is_gone_and_one_that_cannot_start_stays_in_the_report():
+    assert [row.workload for row in podpath.check(SHOP, nodes="1x2cpu,4Gi").pods] == ["Deployment/shop-web"]
+    report = podpath.check(SHOP, nodes="1x2cpu,4Gi", set_values="migrate.cpu=8")
+    assert {row.workload: row.fate for row in report.pods}["Job/migrate"] == "Unschedulable"
+    assert report.exit_code() == 1

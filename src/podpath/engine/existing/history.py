@@ -9,7 +9,7 @@ from podpath.engine.controllers import revisions
 from podpath.engine.controllers.deployment import HASH_LABEL
 from podpath.engine.controllers.revisions import Revision
 from podpath.engine.existing.decode import decoded
-from podpath.engine.pod import Pod, Shape
+from podpath.engine.pod import Pod, Shape, logical_uid
 from podpath.engine.store import Store
 from podpath.kube.objects import Key, Obj, annotations_of, dig, key_of, labels_of, owner_reference, with_value
 
@@ -38,8 +38,10 @@ def _put_replica_set(store: Store, key: Key, pods: list[Pod], current_of: Obj | 
     assert owner is not None
     template = current_of["spec"]["template"] if current_of else _template_of(shape)
     template = with_value(template, ("metadata", "labels", HASH_LABEL), shape.labels[HASH_LABEL])
-    parent = owner_reference({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": key.name}})
-    metadata = {"name": owner.name, "namespace": owner.namespace, "ownerReferences": [parent]}
+    identity = {"name": key.name, "uid": dig(store.get(key), "metadata", "uid") or logical_uid(store.tick())}
+    parent = owner_reference({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": identity})
+    metadata: Obj = {"name": owner.name, "namespace": owner.namespace, "uid": logical_uid(store.tick())}
+    metadata |= {"ownerReferences": [parent]}
     spec = {"replicas": len(pods), "selector": {"matchLabels": labels_of(template)}, "template": template}
     ready = sum(pod.ready for pod in pods)
     status = {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready}
