@@ -6,11 +6,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from podpath.engine import apply
+from podpath.engine.addons import controllers_of
 from podpath.engine.admission import kubectl
 from podpath.engine.admission.request import Refusal
 from podpath.engine.controllers.controller import World
 from podpath.engine.controllers.job import ending
-from podpath.engine.controllers.manager import Manager
+from podpath.engine.controllers.manager import CONTROLLERS, Manager
 from podpath.engine.controllers.namespace import found_cluster
 from podpath.engine.controllers.pod_maker import CREATE_ERRORS, LOOPING
 from podpath.engine.kubelet.start import start_pods
@@ -52,7 +53,7 @@ class Cluster:
     def __init__(self, settings: Settings | None = None) -> None:
         self.store = Store(settings or Settings())
         self.scheduler = Scheduler(self.store)
-        self.manager = Manager()
+        self.manager = Manager(CONTROLLERS + controllers_of(self.store.settings))
         self.supply = NodeSupply()
         self.refused: tuple[Refused, ...] = ()
         self._starting: dict[Key, None] = {}

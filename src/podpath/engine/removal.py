@@ -2,6 +2,7 @@
 
 from podpath.engine.pod import Pod, changed
 from podpath.engine.store import Store, Table
+from podpath.kube.kinds import KUEUE_GROUP
 from podpath.kube.objects import Key, Obj, dig, with_value
 
 TERMINATING: Table[Key, bool] = Table("pods that their kubelet has yet to stop")
@@ -43,4 +44,8 @@ def is_deleting(obj: Obj) -> bool:
 def _in_use(store: Store, key: Key, obj: Obj) -> bool:
     if key.kind == "PersistentVolumeClaim":
         return any(pod.node for pod in store.pods_by_claim[key].values())
+    if key.kind.endswith(KUEUE_GROUP):
+        from podpath.engine.queue.finalizers import in_use
+
+        return in_use(store, key)
     return key.kind == "PersistentVolume" and dig(obj, "status", "phase") == "Bound"

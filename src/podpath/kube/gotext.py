@@ -1,6 +1,7 @@
 """Values as Go prints them, since Kubernetes' messages are made that way."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -27,6 +28,18 @@ def aggregate(messages: Iterable[str]) -> str:
     """Several errors as one, each said once."""
     distinct = list(dict.fromkeys(messages))
     return distinct[0] if len(distinct) == 1 else f"[{', '.join(distinct)}]"
+
+
+def parse_int(text: str) -> int | None:
+    """`strconv.Atoi`"""
+    return int(text) if re.fullmatch(r"[+-]?[0-9]{1,18}", text) else None
+
+
+def parse_bool(text: str) -> bool | None:
+    """`strconv.ParseBool`"""
+    if text in ("1", "t", "T", "true", "True", "TRUE"):
+        return True
+    return False if text in ("0", "f", "F", "false", "False", "FALSE") else None
 
 
 def byte_length(text: str) -> int:

@@ -24,6 +24,7 @@ KUEUE = (
     "Workload",
     "WorkloadPriorityClass",
     "AdmissionCheck",
+    "Topology",
 )
 KINDS = frozenset((*BUILT_IN, *(f"{kind}.{KUEUE_GROUP}" for kind in KUEUE), "KubeSchedulerConfiguration"))
 

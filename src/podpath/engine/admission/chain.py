@@ -25,6 +25,7 @@ from podpath.engine.admission.plugins.denial import Denial, assume
 from podpath.engine.admission.plugins.pod_security import plugin as pod_security
 from podpath.engine.admission.request import Refusal, Request
 from podpath.engine.admission.validation.objects import field_errors
+from podpath.engine.queue.names import KUEUE
 from podpath.kube.gotext import quote
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import TEMPLATE_PATHS
@@ -99,6 +100,10 @@ def _read(request: Request, resource: Resource) -> None:
 def _mutate(request: Request, resource: Resource) -> None:
     if not request.subresource:
         _run([namespace_lifecycle.admit, *_MUTATING.get(request.key.kind, ())], request, named=False)
+        if KUEUE in request.store.settings.operators:
+            from podpath.engine.queue.webhooks.mutating import mutate
+
+            mutate(request)
     if request.old is None:
         strategies.before_create(request, resource)
     else:
@@ -109,6 +114,10 @@ def _validate(request: Request, resource: Resource) -> None:
     field_errors(request, resource).refuse_if_any(resource, request.key.name)
     if not request.subresource:
         _run(_VALIDATING.get(request.key.kind, ()), request)
+        if KUEUE in request.store.settings.operators:
+            from podpath.engine.queue.webhooks.validating import validate
+
+            validate(request)
 
 
 def _run(plugins: Iterable[Plugin], request: Request, *, named: bool = True) -> None:

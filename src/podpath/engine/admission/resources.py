@@ -21,6 +21,10 @@ def find(store: Store, api_version: str, kind: str) -> Resource | None:
     for definition in store.all(DEFINITION).values():
         if dig(definition, "spec", "group") == group and dig(definition, "spec", "names", "kind") == kind:
             return _defined(definition, version)
+    if known and group == kinds.KUEUE_GROUP:
+        from podpath.engine.queue.definitions import definition_of
+
+        return known._replace(definition=definition_of(kind, version))
     if known:
         return known
     guess = Resource(group, version, kind, kinds.guess_plural(kind), namespaced=True)

@@ -28,6 +28,8 @@ class Controller:
     woken_by: Callable[[Store, Change], Iterable[Key]] = lambda _, change: (change.key,)
     woken_by_pod: Callable[[Store, Pod | None, Pod | None], Iterable[Key]] | None = None
     """Runs for every change of every pod, so it must be quick."""
+    then: "Controller | None" = None
+    """Runs once after a spell of this controller's work, behind whatever else is already waiting."""
 
 
 def owners_of(change: Change) -> list[Key]:

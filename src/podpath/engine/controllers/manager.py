@@ -41,6 +41,7 @@ CONTROLLERS = (
         woken_by=binder.woken_by,
     ),
 )
+_NO_OBJECT = Key("", "", "")
 
 
 class Manager:
@@ -85,3 +86,5 @@ class Manager:
         if key.kind in controller.kinds:
             world.store.unset(CREATE_ERRORS, key)
         controller.reconcile(world, key)
+        if controller.then:
+            self._work[controller.then, _NO_OBJECT] = None

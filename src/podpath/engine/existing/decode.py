@@ -1,6 +1,6 @@
 """Puts an existing object into the form that admission gives a new one, so that the two can be compared."""
 
-from podpath.engine.admission.decoding import decode_stored, metadata_failure
+from podpath.engine.admission.decoding import decode_stored, metadata_failure, without_nulls
 from podpath.engine.admission.defaults import apply_defaults
 from podpath.engine.admission.request import Refusal
 from podpath.errors import InputError
@@ -15,6 +15,12 @@ def decoded(obj: Obj, document: Document) -> Obj:
     if resource is None or resource.struct is None:
         if failure := metadata_failure(obj):
             raise not_stored(document, failure[1][0].path, "has the wrong type")
+        if resource and resource.group == kinds.KUEUE_GROUP:
+            from podpath.engine.queue.definitions import malformed
+
+            if reason := malformed(obj):
+                raise not_stored(document, reason.path, "is not what Kueue allows there")
+            obj = without_nulls(obj)
         return obj
     try:
         copy = decode_stored(obj, resource)

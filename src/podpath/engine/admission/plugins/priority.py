@@ -27,7 +27,7 @@ def admit(request: Request) -> None:
             message = f"no PriorityClass with name {name} was found"
             raise Denial(Reason("priority-class-missing", message, ("spec", "priorityClassName"), (key,)))
         return
-    default = _default_class(request.store)
+    default = default_class(request.store)
     if default:
         spec["priorityClassName"] = default["metadata"]["name"]
         request.origins.append(Origin(("spec", "priorityClassName"), "default-priority-class", key_of(default)))
@@ -35,13 +35,13 @@ def admit(request: Request) -> None:
 
 
 def validate_class(request: Request) -> None:
-    other = _default_class(request.store)
+    other = default_class(request.store)
     if request.obj.get("globalDefault") and other and key_of(other) != request.key:
         message = f"PriorityClass {key_of(other).name} is already marked as default. Only one default can exist"
         raise Denial(Reason("priority-default-taken", message, ("globalDefault",), (key_of(other),)))
 
 
-def _default_class(store: Store) -> Obj | None:
+def default_class(store: Store) -> Obj | None:
     defaults = (each for each in store.all("PriorityClass").values() if each.get("globalDefault"))
     return min(defaults, key=lambda each: each.get("value", 0), default=None)
 

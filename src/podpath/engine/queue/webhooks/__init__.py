@@ -1,0 +1,1 @@
+"""Kueue's admission webhooks, with its default configuration."""
