@@ -92,6 +92,8 @@ class Compiler:
         while isinstance(operand, syntax.Select) and self._is_plain_step(operand):
             fields.insert(0, operand.field)
             operand = operand.operand
+        if isinstance(operand, syntax.Name) and operand not in self.checked.globals:
+            return _local_path(self._scope[operand.name], tuple(fields))
         return _path(self._holder(operand), tuple(fields))
 
     def _is_plain_step(self, node: syntax.Select) -> bool:
@@ -142,6 +144,18 @@ def _path(operand: Code, fields: tuple[str, ...]) -> Code:
         return value
 
     return Code(run, operand.cost + len(fields))
+
+
+def _local_path(slot: int, fields: tuple[str, ...]) -> Code:
+    """`_path` from a loop's variable. It is run for every item, so it is worth saving a call."""
+
+    def run(frame: Frame) -> Any:
+        value = frame.locals[slot]
+        for field in fields:
+            value = value[field] if type(value) is dict and field in value else access.read(value, field)
+        return value
+
+    return Code(run, 1 + len(fields))
 
 
 def _presence(operand: Code, field: str) -> Code:

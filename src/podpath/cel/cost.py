@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from podpath.cel.errors import CostLimitError
-from podpath.cel.values import Optional
+from podpath.cel.values import Optional, UnorderedList
 
 CALL_LIMIT = 1_000_000
 """What one evaluation of one expression may cost."""
@@ -12,6 +12,7 @@ LIST_COST = 10
 MAP_COST = 30
 
 _WORK_LIMIT = 2_000_000
+_STEPS_PER_ITEM = 2
 _CHARACTERS_PER_STEP = 50
 
 
@@ -40,14 +41,14 @@ class Frame:
     def visit(self, values: Iterable[Any]) -> None:
         """Counts a walk through all that the values hold. Sharing can make that far more than it cost to build."""
         pending = list(values)
-        while pending:
-            value = pending.pop()
-            if isinstance(value, list | dict):
-                self.labour(2 * len(value))
-                pending.extend(value.values() if isinstance(value, dict) else value)
-            elif isinstance(value, str | bytes):
+        for value in pending:
+            kind = type(value)
+            if kind is list or kind is dict or kind is UnorderedList:
+                self.labour(_STEPS_PER_ITEM * len(value))
+                pending += value.values() if kind is dict else value
+            elif kind is str or kind is bytes:
                 self.work -= len(value) // _CHARACTERS_PER_STEP
-            elif isinstance(value, Optional):
+            elif kind is Optional:
                 pending.append(value.value)
         self.labour(0)
 

@@ -10,7 +10,7 @@ from podpath.cel.library import overloads_of
 from podpath.cel.types import Type, is_open
 from podpath.cel.values import MISSING, Duration, Optional, Timestamp, equal, type_name
 
-_TERSE = frozenset({"contains", "startsWith", "endsWith", "matches", "find", "findAll", "@in", "!_"})
+_TERSE = frozenset({"contains", "matches", "find", "findAll", "@in", "!_"})
 _BY_FIRST_ARGUMENT = frozenset({"size", "-_", "_+_", "_-_", "_*_", "_/_", "_%_", "_<_", "_<=_", "_>_", "_>=_"})
 _SHORT_TEXT = 10
 
@@ -22,7 +22,23 @@ def call(resolved: Resolved, args: list[Code]) -> Code:
         return Code(_equality(runs[0], runs[1], resolved.function == "_!=_"), cost)
     if resolved.function in ("or", "orValue"):
         return Code(_alternative(resolved, args[0].run, args[1]), args[0].cost)
+    if resolved.function in ("startsWith", "endsWith"):
+        return Code(_affix(resolved.overloads[0], runs[0], runs[1]), cost)
     return Code(_dynamic(resolved, runs), cost)
+
+
+def _affix(overload: Overload, first: Run, second: Run) -> Run:
+    """The commonest call in policies goes without the general search for an overload."""
+    test = overload.run
+
+    def run(frame: Frame) -> Any:
+        text, affix = first(frame), second(frame)
+        if type(text) is not str or type(affix) is not str:
+            raise EvalError(NO_OVERLOAD)
+        frame.left -= (len(text) - 1) // 10 if text else 0
+        return test(text, affix)
+
+    return run
 
 
 def _equality(first: Run, second: Run, negated: bool) -> Run:

@@ -55,12 +55,12 @@ def graver(earlier: EvalError | None, later: EvalError) -> EvalError:
 def _range(loop: Loop, frame: Frame) -> tuple[int | slice, Iterable[Any]]:
     """The values to go through, and the place in the frame's locals that takes each."""
     target = loop.target(frame)
-    if loop.slots.stop - loop.slots.start == 1:
-        if not isinstance(target, list | dict):
-            raise EvalError(f"got '{go_type(target)}', expected iterable type")
+    single = loop.slots.stop - loop.slots.start == 1
+    if type(target) is not list and not isinstance(target, list | dict):
+        wording = "got '{}', expected iterable type" if single else "unsupported comprehension range type: {}"
+        raise EvalError(wording.format(go_type(target)))
+    if single:
         return loop.slots.start, target
-    if not isinstance(target, list | dict):
-        raise EvalError(f"unsupported comprehension range type: {go_type(target)}")
     return loop.slots, target.items() if isinstance(target, dict) else enumerate(target)
 
 

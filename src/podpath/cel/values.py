@@ -1,11 +1,11 @@
 """Run-time values. JSON is used as it is, with no conversion; the classes here cover what JSON lacks."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from podpath.cel import types
-from podpath.cel.errors import NO_OVERLOAD, EvalError
+from podpath.cel.errors import NO_OVERLOAD, EvalError, Undecided
 
 MIN_INT = -(2**63)
 MAX_INT = 2**63 - 1
@@ -30,15 +30,27 @@ class Opaque:
     type_name: ClassVar[str]
 
 
-class Record(ABC):
+class Record:
     """An object whose fields are worked out when an expression asks for them."""
 
-    @abstractmethod
     def field(self, name: str) -> Any:
         """The value or MISSING. May raise EvalError or Undecided."""
+        raise NotImplementedError
 
 
-@dataclass(frozen=True, slots=True)
+class Partial(Record):
+    """An object of which only some fields are known. Any other use of it is undecided."""
+
+    def __init__(self, why: str, known: Mapping[str, Any]) -> None:
+        self.why, self._known = why, known
+
+    def field(self, name: str) -> Any:
+        if name not in self._known:
+            raise Undecided(self.why)
+        return self._known[name]
+
+
+@dataclass(slots=True)
 class Optional(Opaque):
     type_name = "optional_type"
     value: Any = MISSING
@@ -88,6 +100,8 @@ def type_name(value: Any) -> str:
         return name
     if isinstance(value, Opaque):
         return value.type_name
+    if isinstance(value, Partial):
+        raise Undecided(value.why)
     return "map" if isinstance(value, dict) else "object"
 
 
@@ -104,12 +118,12 @@ def equal(left: Any, right: Any) -> bool:
         return isinstance(right, list) and len(left) == len(right) and _same_items(left, right)
     if isinstance(left, dict):
         return (
-            isinstance(right, dict)
+            type_name(right) == "map"
             and len(left) == len(right)
             and all(equal(value, entry(right, key)) for key, value in left.items())
         )
     if kind is not type(right):
-        if isinstance(left, Opaque) and left.type_name.startswith(("kubernetes.", "net.")):
+        if right is not None and type_name(left).startswith(("kubernetes.", "net.")):
             raise EvalError(NO_OVERLOAD)
         return False
     return equal(left.value, right.value) if kind is Optional else bool(left == right)

@@ -9,6 +9,7 @@ from podpath.cel.cost import scan
 from podpath.cel.errors import EvalError
 from podpath.cel.functions import overload
 
+_SHORT_TEXT = 256
 _GO_WORDING = {
     "missing )": "missing closing )",
     "missing ]": "missing closing ]",
@@ -38,7 +39,14 @@ def compiled(pattern: str) -> Any:
 
 
 def matches(text: str, pattern: str) -> bool:
+    return (_remembered if len(text) <= _SHORT_TEXT else _search)(text, pattern)
+
+
+def _search(text: str, pattern: str) -> bool:
     return compiled(pattern).search(_utf8(text)) is not None
+
+
+_remembered = lru_cache(maxsize=4096)(_search)
 
 
 def _utf8(text: str) -> bytes:

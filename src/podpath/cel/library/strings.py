@@ -72,8 +72,8 @@ def _scan_twice(text: str, *_: object) -> int:
 
 OVERLOADS = [
     overload("string contains(string) -> bool", str.__contains__, lambda a, b: scan(len(a)) * scan(len(b))),
-    overload("string startsWith(string) -> bool", str.startswith, scan_first),
-    overload("string endsWith(string) -> bool", str.endswith, scan_first),
+    overload("string startsWith(string) -> bool", str.startswith),
+    overload("string endsWith(string) -> bool", str.endswith),
     overload("string charAt(int) -> string", lambda text, at: text[_position(text, at) : at + 1]),
     overload("string indexOf(string) -> int", _index_of, scan_first),
     overload("string indexOf(string, int) -> int", _index_of, scan_first),

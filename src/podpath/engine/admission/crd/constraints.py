@@ -174,19 +174,30 @@ def _failures(options: list[Schema], value: Any, path: FieldPath) -> list[list[R
     return results
 
 
+def _reach(schema: Schema, value: Any) -> int:
+    """How many schemas get a look at the value or its parts."""
+    below = sum(_reach(child, part.new) for _, child, part in parts(schema, Pair(value)))
+    chosen = max((_reach(option, value) for option in (*schema.any_of, *schema.one_of)), default=0)
+    return 1 + below + chosen + sum(_reach(option, value) for option in schema.all_of)
+
+
+def _nearest(options: list[Schema], value: Any) -> int:
+    return max(range(len(options)), key=lambda index: _reach(options[index], value))
+
+
 def _alternatives(schema: Schema, value: Any, path: FieldPath, errors: Errors) -> None:
-    """`anyOf`, `oneOf`, `allOf` and `not`. Of options that all fail, the errors of the nearest are shown."""
+    """`anyOf`, `oneOf`, `allOf` and `not`. Of options that all fail, the most detailed gives the errors."""
 
     def complain(detail: str) -> None:
         errors.invalid((unprinted(*path),), "", f"{quote(_name(path))} {detail}")
 
     if schema.any_of and all(results := _failures(schema.any_of, value, path)):
         complain("must validate at least one schema (anyOf)")
-        errors.reasons.extend(sorted(results, key=len)[0])
+        errors.reasons += results[_nearest(schema.any_of, value)]
     if schema.one_of and (passed := (results := _failures(schema.one_of, value, path)).count([])) != 1:
         found = f"{passed} valid alternatives" if passed else "none valid"
         complain(f"must validate one and only one schema (oneOf). Found {found}")
-        errors.reasons.extend(sorted(results, key=len)[0])
+        errors.reasons += [] if passed else results[_nearest(schema.one_of, value)]
     if any(results := _failures(schema.all_of, value, path)):
         errors.reasons += [reason for result in results for reason in result]
         complain("must validate all the schemas (allOf)" + (". None validated" if all(results) else ""))

@@ -1,6 +1,6 @@
 """Match conditions, which policies and webhooks share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from podpath.cel import Undecided
 from podpath.engine.admission.expressions import Expression
@@ -11,7 +11,7 @@ from podpath.kube.gotext import aggregate
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import Obj
 
-BUDGET = 2_500_000
+_BUDGET = 2_500_000
 
 
 class ConditionFailure(Failure):
@@ -22,8 +22,9 @@ class ConditionFailure(Failure):
         self.index = index
 
 
-def all_hold(conditions: Iterable[Expression], inputs: Inputs) -> bool:
+def all_hold(conditions: Iterable[Expression], variables: Mapping[str, Expression], inputs: Inputs) -> bool:
     """A false condition decides, whatever the others do. Without one, this raises Undecided or ConditionFailure."""
+    inputs.begin(_BUDGET, variables)
     inputs["namespaceObject"] = None  # the API server has not fetched it yet
     failures: dict[int, str] = {}
     undecided = None
@@ -48,6 +49,6 @@ def rule_out(written: Iterable[Obj], request: Request, asked: Resource, seen: Re
     """Whether a webhook's `matchConditions` are sure to keep this request from it."""
     conditions = [Environment().compile(each.get("expression", ""), CONDITION) for each in written]
     try:
-        return not all_hold(conditions, Inputs(request, asked, seen, BUDGET))
+        return not all_hold(conditions, {}, Inputs(request, asked, seen))
     except (Undecided, Failure):
         return False

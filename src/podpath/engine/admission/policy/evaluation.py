@@ -1,12 +1,12 @@
 """Runs one policy on one request with one parameter object, and lists what did not pass."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from podpath.cel import Program, Undecided
 from podpath.engine.admission.expressions import BUDGET, usable_message
 from podpath.engine.admission.policy import conditions
-from podpath.engine.admission.policy.inputs import Failure, Inputs, OutOfBudget, Variables
+from podpath.engine.admission.policy.inputs import Failure, Inputs, OutOfBudget
 from podpath.engine.admission.policy.model import Policy, Validation
 from podpath.kube.objects import FieldPath
 
@@ -24,18 +24,11 @@ class Objection(NamedTuple):
     """What it depends on that is unknown."""
 
 
-def objections(policy: Policy, inputs_with: Callable[[int], Inputs]) -> list[Objection]:
-    """`inputs_with(budget)` gives fresh inputs: conditions, validations and annotations each have their own budget."""
+def objections(policy: Policy, inputs: Inputs) -> list[Objection]:
     expressions = policy.expressions
     unsure = None
-
-    def fresh(budget: int) -> Inputs:
-        inputs = inputs_with(budget)
-        inputs["variables"] = Variables(expressions.variables, inputs)
-        return inputs
-
     try:
-        if expressions.conditions and not conditions.all_hold(expressions.conditions, fresh(conditions.BUDGET)):
+        if expressions.conditions and not conditions.all_hold(expressions.conditions, expressions.variables, inputs):
             return []
     except Undecided as undecided:
         unsure = str(undecided)
@@ -43,9 +36,9 @@ def objections(policy: Policy, inputs_with: Callable[[int], Inputs]) -> list[Obj
         place = ("spec", "matchConditions", failure.index, "expression")
         return _error(policy, failure, place, expressions.conditions[failure.index].program)
     try:
-        found = _validate(policy, fresh(BUDGET))
+        found = _validate(policy, inputs)
         if expressions.annotations:
-            found += _annotate(policy, fresh(BUDGET))
+            found += _annotate(policy, inputs)
     except OutOfBudget as error:
         found = _error(policy, error, ("spec", "validations"))
     return [each._replace(unsure=each.unsure or unsure) for each in found] if unsure else found
@@ -57,6 +50,7 @@ def _error(policy: Policy, error: Exception, place: FieldPath, program: Program 
 
 def _validate(policy: Policy, inputs: Inputs) -> list[Objection]:
     found = []
+    inputs.begin(BUDGET, policy.expressions.variables)
     for index, validation in enumerate(policy.expressions.validations):
         place, program = ("spec", "validations", index, "expression"), validation.test.program
         try:
@@ -81,6 +75,7 @@ def _message(validation: Validation, inputs: Inputs) -> str:
 
 def _annotate(policy: Policy, inputs: Inputs) -> Iterator[Objection]:
     """An audit annotation's value goes to a log that is not modelled, but failing to work it out denies."""
+    inputs.begin(BUDGET, policy.expressions.variables)
     for index, annotation in enumerate(policy.expressions.annotations):
         try:
             inputs.evaluate(annotation)

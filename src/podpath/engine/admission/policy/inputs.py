@@ -1,15 +1,17 @@
 """The values behind the names in a policy's expressions. Each is built when an expression first asks for it."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from podpath.cel import Budget, CostLimitError, EvalError, Undecided
 from podpath.cel.library import authorizer
-from podpath.cel.values import MISSING, Record
+from podpath.cel.values import MISSING, Partial, Record
 from podpath.engine.admission.expressions import OUT_OF_BUDGET, Expression
 from podpath.engine.admission.policy.match import NAME_LABEL
 from podpath.engine.admission.policy.server_fields import as_served
 from podpath.engine.admission.request import Request
+from podpath.engine.scenario import User
 from podpath.kube.gotext import quote
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import Key, Obj, dig, labels_of, with_value
@@ -24,16 +26,20 @@ class OutOfBudget(Exception):
 
 
 class Inputs(dict[str, Any]):
-    """One group of expressions' view of a request. They share a cost budget and the values of their variables.
+    """A request as one policy's expressions see it. If `params` is an `Undecided`, using them raises it."""
 
-    `params` may be an `Undecided`, which is raised if they are used.
-    """
+    __slots__ = ("_asked", "_params", "_request", "_seen", "budget")
 
     def __init__(
-        self, request: Request, asked: Resource, seen: Resource, budget: int, params: Obj | Undecided | None = None
+        self, request: Request, asked: Resource, seen: Resource, params: Obj | Undecided | None = None
     ) -> None:
         self._request, self._asked, self._seen, self._params = request, asked, seen, params
+
+    def begin(self, budget: int, variables: Mapping[str, Expression]) -> None:
+        """Starts a group of expressions, which share a cost budget and the values of their variables."""
         self.budget = Budget(budget)
+        self.pop("namespaceObject", None)
+        self["variables"] = Variables(variables, self)
 
     def evaluate(self, expression: Expression) -> Any:
         """Raises Failure, Undecided or OutOfBudget."""
@@ -77,36 +83,30 @@ class Inputs(dict[str, Any]):
         return value
 
     def _attributes(self) -> Obj:
-        request, operation = self._request, self._request.operation
-        attributes = {
-            "kind": _identity(self._seen, kind=self._seen.kind),
-            "resource": _identity(self._seen, resource=self._seen.plural),
-            "requestKind": _identity(self._asked, kind=self._asked.kind),
-            "requestResource": _identity(self._asked, resource=self._asked.plural),
-            "subResource": request.subresource,
-            "requestSubResource": request.subresource,
-            "name": request.key.name,
-            "namespace": request.key.name if request.key.kind == "Namespace" else request.key.namespace,
-            "operation": operation,
-            "userInfo": {"username": request.user.name, "groups": list(request.user.groups)},
-            "dryRun": False,
-            "options": {"apiVersion": "meta.k8s.io/v1", "kind": f"{operation.capitalize()}Options"},
-        }
-        return {name: value for name, value in attributes.items() if value != ""}
+        request, key, asked = self._request, self._request.key, self._asked
+        attributes = _shared_attributes(
+            asked.group, asked.kind, asked.plural, asked.version, self._seen.version, request.operation, request.user
+        ).copy()
+        attributes["name"] = key.name
+        if namespace := key.name if key.kind == "Namespace" else key.namespace:
+            attributes["namespace"] = namespace
+        if request.subresource:
+            attributes["subResource"] = attributes["requestSubResource"] = request.subresource
+        return attributes
 
 
 class Variables(Record):
     """A policy's `variables`. Each is evaluated at most once, and only if it is used."""
 
     def __init__(self, declared: Mapping[str, Expression], inputs: Inputs) -> None:
-        self._declared, self._inputs = declared, inputs
+        self._declared = declared
+        self._inputs = inputs
         self._known: dict[str, Any] = {}
 
     def field(self, name: str) -> Any:
-        if name not in self._known:
-            self._known[name] = MISSING  # what a variable finds if it reaches itself through dyn()
-            self._known[name] = self._evaluate(name) if name in self._declared else MISSING
-        value = self._known[name]
+        value = self._known.get(name, MISSING)
+        if value is MISSING and name in self._declared:
+            value = self._known[name] = self._evaluate(name)
         if isinstance(value, EvalError):
             raise value.with_traceback(None)
         return value
@@ -125,16 +125,19 @@ class Variables(Record):
             return EvalError(f"composited variable {quote(name)} fails to evaluate: {error}")
 
 
-class _Partial(Record):
-    """An object of which only some fields are known."""
-
-    def __init__(self, why: str, known: Obj) -> None:
-        self._why, self._known = why, known
-
-    def field(self, name: str) -> Any:
-        if name not in self._known:
-            raise Undecided(self._why)
-        return self._known[name]
+@lru_cache(maxsize=256)
+def _shared_attributes(group: str, kind: str, plural: str, asked: str, seen: str, operation: str, user: User) -> Obj:
+    """The fields of `request` that do not name the object. `asked` and `seen` are versions."""
+    return {
+        "kind": {"group": group, "version": seen, "kind": kind},
+        "resource": {"group": group, "version": seen, "resource": plural},
+        "requestKind": {"group": group, "version": asked, "kind": kind},
+        "requestResource": {"group": group, "version": asked, "resource": plural},
+        "operation": operation,
+        "userInfo": {"username": user.name, "groups": list(user.groups)},
+        "dryRun": False,
+        "options": {"apiVersion": "meta.k8s.io/v1", "kind": f"{operation.capitalize()}Options"},
+    }
 
 
 def converted(obj: Obj, wanted: Resource) -> Obj | Undecided:
@@ -145,10 +148,6 @@ def converted(obj: Obj, wanted: Resource) -> Obj | Undecided:
     return {**obj, "apiVersion": wanted.api_version}
 
 
-def _identity(resource: Resource, /, **name: str) -> Obj:
-    return {"group": resource.group, "version": resource.version, **name}
-
-
 def _namespace(request: Request) -> Obj | Record | None:
     name = request.key.namespace
     if not name:
@@ -157,7 +156,7 @@ def _namespace(request: Request) -> Obj | Record | None:
     stored = request.store.get(key)
     if stored is None:
         why = f"it reads Namespace {name}, which was not given"
-        return _Partial(why, {"metadata": _Partial(why, {"name": name, "labels": _Partial(why, {NAME_LABEL: name})})})
+        return Partial(why, {"metadata": Partial(why, {"name": name, "labels": Partial(why, {NAME_LABEL: name})})})
     usual = {"spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}}
     labelled: Obj = with_value(
         usual | as_served(request.store, key, stored), ("metadata", "labels"), {**labels_of(stored), NAME_LABEL: name}

@@ -1,6 +1,7 @@
 """Which requests a policy, a binding or a webhook applies to: resource rules and label selectors. It needs no CEL."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from podpath.engine.admission.request import Request
@@ -34,9 +35,8 @@ class Rule(NamedTuple):
             and (resource.version in self.versions or "*" in self.versions)
         ):
             return False
-        below = f"/{request.subresource}" if request.subresource else ""
         return (
-            not self.resources.isdisjoint((resource.plural + below, f"{resource.plural}/*", f"*{below}", "*/*"))
+            not self.resources.isdisjoint(_spellings(resource.plural, request.subresource))
             and self.scope != ("Cluster" if resource.namespaced else "Namespaced")
             and (not self.names or request.key.name in self.names)
         )
@@ -101,6 +101,13 @@ def match_resources(written: Obj) -> Criteria:
 def webhook_criteria(webhook: Obj) -> Criteria:
     """Unlike a binding, a webhook with no rules matches nothing."""
     return _criteria(webhook, _rules(webhook.get("rules")), ())
+
+
+@cache
+def _spellings(plural: str, subresource: str) -> frozenset[str]:
+    """The entries of a rule's `resources` that would cover this one."""
+    below = f"/{subresource}" if subresource else ""
+    return frozenset({plural + below, f"{plural}/*", f"*{below}", "*/*"})
 
 
 def _criteria(written: Obj, rules: tuple[Rule, ...] | None, exclusions: tuple[Rule, ...]) -> Criteria:

@@ -1,11 +1,11 @@
 """Stored policies and bindings, read once into the form in which they are run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from podpath.engine.admission.decoding import decode_stored
+from podpath.cel import Program
 from podpath.engine.admission.expressions import Expression
 from podpath.engine.admission.memo import per_object
 from podpath.engine.admission.policy.environment import (
@@ -16,8 +16,8 @@ from podpath.engine.admission.policy.environment import (
     Environment,
 )
 from podpath.engine.admission.policy.match import Criteria, match_resources
-from podpath.kube import kinds
-from podpath.kube.objects import Key, Obj, key_of
+from podpath.engine.admission.policy.reads import fields_read
+from podpath.kube.objects import FieldPath, Key, Obj, key_of
 
 POLICY = "ValidatingAdmissionPolicy"
 BINDING = "ValidatingAdmissionPolicyBinding"
@@ -43,6 +43,13 @@ class Policy:
     spec: Obj
     criteria: Criteria
     ignores_failure: bool
+    _reads: dict[Program, tuple[FieldPath, ...]] = field(default_factory=dict)
+
+    def reads(self, program: Program) -> tuple[FieldPath, ...]:
+        """The fields of the object that one of its expressions reads."""
+        if program not in self._reads:
+            self._reads[program] = tuple(fields_read(program, self.expressions.variables))
+        return self._reads[program]
 
     @cached_property
     def expressions(self) -> Expressions:
@@ -73,24 +80,17 @@ class Binding(NamedTuple):
 
 @per_object
 def read_policy(obj: Obj) -> Policy:
-    """Raises Refusal for existing state that has a field of the wrong type."""
-    spec = _spec(obj)
+    spec = obj.get("spec", {})
     criteria = match_resources(spec.get("matchConstraints", {}))
     return Policy(key_of(obj), spec, criteria, spec.get("failurePolicy") == "Ignore")
 
 
 @per_object
 def read_binding(obj: Obj) -> Binding:
-    spec = _spec(obj)
+    spec = obj.get("spec", {})
     criteria = match_resources(spec["matchResources"]) if "matchResources" in spec else None
     policy = Key(POLICY, "", spec.get("policyName", ""))
     return Binding(key_of(obj), policy, criteria, spec.get("paramRef"), tuple(spec.get("validationActions", ())))
-
-
-def _spec(obj: Obj) -> Obj:
-    resource = kinds.known("admissionregistration.k8s.io/v1", obj["kind"])
-    spec: Obj = decode_stored(obj, resource).get("spec", {}) if resource else {}
-    return spec
 
 
 def _validation(written: Obj, environment: Environment) -> Validation:

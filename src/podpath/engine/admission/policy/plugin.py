@@ -7,16 +7,17 @@ field that the expression reads, as far as it exists. Facts: `place` (the path i
 binding's misconfiguration), `expression`, `reads` (every path that it reads), `text` (the policy's own message).
 """
 
-from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from podpath.cel import Undecided
+from podpath.engine.admission.plugins.denial import assume
 from podpath.engine.admission.policy.evaluation import Objection, objections
 from podpath.engine.admission.policy.inputs import Inputs, converted
 from podpath.engine.admission.policy.match import Match
 from podpath.engine.admission.policy.model import BINDING, POLICY, Binding, Policy, read_binding, read_policy
 from podpath.engine.admission.policy.params import Misconfigured, find_params, param_resource
-from podpath.engine.admission.policy.reads import fields_read, nearest_present
+from podpath.engine.admission.policy.reads import nearest_present
 from podpath.engine.admission.policy.server_fields import as_served
 from podpath.engine.admission.request import Refusal, Request
 from podpath.engine.reason import Doubt, Reason
@@ -56,56 +57,72 @@ def validate(request: Request, resource: Resource) -> None:
         raise _refusal(request, resource, denials)
 
 
-def _verdicts(request: Request, resource: Resource, stored_binding: Obj) -> Iterator[_Verdict]:
-    try:
-        binding = read_binding(stored_binding)
-        stored_policy = request.store.get(binding.policy)
-        policy = read_policy(stored_policy) if stored_policy else None
-    except Refusal as unreadable:
-        _doubt(request, key_of(stored_binding), f"it or its policy is malformed: {unreadable.message}")
-        return
-    if policy is None:
+def _verdicts(request: Request, resource: Resource, stored_binding: Obj) -> list[_Verdict]:
+    binding = read_binding(stored_binding)
+    stored_policy = request.store.get(binding.policy)
+    if stored_policy is None:
         reached = binding.criteria is None or binding.criteria.match(request, resource)
         if reached and "Deny" in binding.actions and request.store.is_unknown(binding.policy):
             _doubt(request, binding.key, f"its policy, {binding.policy.name}, was not given")
-        return
+        return []
+    policy = read_policy(stored_policy)
     match = policy.criteria.match(request, resource)
     narrowed = binding.criteria.match(request, resource) if match and binding.criteria else match
-    if match and narrowed:
-        unsure = match.unsure or narrowed.unsure
-        for verdict in _run(request, resource, match, policy, binding):
-            yield verdict._replace(objection=verdict.objection._replace(unsure=unsure)) if unsure else verdict
+    if not match or not narrowed:
+        return []
+    if "paramKind" in policy.spec:
+        verdicts = _run_with_params(request, resource, match, policy, binding)
+    else:
+        verdicts = _judge(request, resource, match.resource, policy, binding, None)
+    return verdicts and _unsure(verdicts, match.unsure or narrowed.unsure)
 
 
-def _run(request: Request, resource: Resource, match: Match, policy: Policy, binding: Binding) -> Iterator[_Verdict]:
-    def judge(params: Obj | Undecided | None) -> list[Objection]:
-        return objections(policy, lambda budget: Inputs(request, resource, match.resource, budget, params))
-
+def _run_with_params(
+    request: Request, resource: Resource, match: Match, policy: Policy, binding: Binding
+) -> list[_Verdict]:
+    """Once for each parameter object."""
+    judge = partial(_judge, request, resource, match.resource, policy, binding)
     subject, place = "policy", "paramKind"
     try:
-        kind = param_resource(request.store, policy.spec["paramKind"]) if "paramKind" in policy.spec else None
+        kind = param_resource(request.store, policy.spec["paramKind"])
         subject, place = "binding", "paramRef"
-        params = None if kind is None or binding.param_ref is None else find_params(request, kind, binding.param_ref)
+        params = None if binding.param_ref is None else find_params(request, kind, binding.param_ref)
     except Misconfigured as error:
-        if not policy.ignores_failure:
-            message = f"failed to configure {subject}: {error}"
-            objection = Objection("policy-misconfigured", message, ("spec", place), binding_decides=False)
-            yield _Verdict(policy, binding, objection, error.missing)
-        return
-    if kind is None or params is None:
-        yield from (_Verdict(policy, binding, objection) for objection in judge(None))
-        return
+        message = f"failed to configure {subject}: {error}"
+        objection = Objection("policy-misconfigured", message, ("spec", place), binding_decides=False)
+        return [] if policy.ignores_failure else [_Verdict(policy, binding, objection, error.missing)]
+    if params is None:
+        return judge(None)
+    verdicts = []
     for param in params.found:
         key = key_of(param)
-        seen = converted(as_served(request.store, key, param), kind)
-        yield from (_Verdict(policy, binding, objection, key) for objection in judge(seen))
-    if missing := params.unknown:
+        verdicts += judge(converted(as_served(request.store, key, param), kind), key)
+    if (missing := params.unknown) and not params.found:
         which = f"{missing} was" if missing.name else f"the {missing.bare_kind} objects that it selects were"
         why = f"its parameters are unknown: {which} not given"
-        if missing.name and missing not in request.assumed:
-            request.assumed.append(missing)
-        if missing.name or not params.found:
-            yield from (_Verdict(policy, binding, each._replace(unsure=why)) for each in judge(Undecided(why)))
+        if missing.name:
+            assume(request, missing)
+        verdicts += _unsure(judge(Undecided(why)), why)
+    return verdicts
+
+
+def _judge(
+    request: Request,
+    asked: Resource,
+    seen: Resource,
+    policy: Policy,
+    binding: Binding,
+    params: Obj | Undecided | None,
+    key: Key | None = None,
+) -> list[_Verdict]:
+    inputs = Inputs(request, asked, seen, params)
+    found = objections(policy, inputs)
+    inputs.clear()  # it and its variables refer to each other, which would leave both to the cycle collector
+    return [_Verdict(policy, binding, objection, key) for objection in found] if found else []
+
+
+def _unsure(verdicts: list[_Verdict], why: str | None) -> list[_Verdict]:
+    return [each._replace(objection=each.objection._replace(unsure=why)) for each in verdicts] if why else verdicts
 
 
 def _doubt(request: Request, source: Key, why: str) -> None:
@@ -133,7 +150,7 @@ def _text(request: Request, verdict: _Verdict) -> str:
 
 def _reason(request: Request, verdict: _Verdict) -> Reason:
     objection, text = verdict.objection, _text(request, verdict)
-    reads = fields_read(objection.program, verdict.policy.expressions.variables) if objection.program else []
+    reads = verdict.policy.reads(objection.program) if objection.program else ()
     return Reason(
         objection.code,
         f"{_names(verdict)} denied request: {text}",
@@ -142,7 +159,7 @@ def _reason(request: Request, verdict: _Verdict) -> Reason:
         {
             "place": objection.place,
             "expression": objection.program.source if objection.program else None,
-            "reads": tuple(reads),
+            "reads": reads,
             "text": text,
         },
     )

@@ -19,7 +19,7 @@ def as_served(store: Store, key: Key, obj: Obj, applying: Document | None = None
     """`applying` is the document that is about to become the last one applied."""
     metadata = {"creationTimestamp": SOME_TIME, **obj["metadata"]}
     document = applying or store.read(DOCUMENTS).get(key)
-    applied = applying.obj if applying else store.read(LAST_APPLIED).get(key)
+    applied = document and (document.obj if applying else store.read(LAST_APPLIED).get(key))
     if document and applied and document.medium != "helm":
         metadata["annotations"] = {**metadata.get("annotations", {}), _ANNOTATION: _recorded(applied)}
     return {**obj, "metadata": metadata}
