@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from podpath.kube.objects import Labels, Obj
 
-_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
+_INTEGER = re.compile(r"[+-]?[0-9]{1,63}")
+
+
+def is_integer(text: str) -> bool:
+    """Whether `Gt` and `Lt` can compare it."""
+    return bool(_INTEGER.fullmatch(text)) and -(2**63) <= int(text) < 2**63
 
 
 class Requirement(NamedTuple):
@@ -26,7 +31,7 @@ class Requirement(NamedTuple):
             case "DoesNotExist":
                 return value is None
             case "Gt" | "Lt" if len(self.values) == 1:
-                if value is None or not (_INTEGER.fullmatch(value) and _INTEGER.fullmatch(self.values[0])):
+                if value is None or not (is_integer(value) and is_integer(self.values[0])):
                     return False
                 return int(value) > int(self.values[0]) if self.operator == "Gt" else int(value) < int(self.values[0])
         return False

@@ -48,6 +48,14 @@ class Unschedulable(Exception):
         self.reason = reason
 
 
+class ScoringFailed(Exception):
+    """A plugin cannot rank the nodes, which leaves the pod pending although several would take it."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason.message)
+        self.reason = reason
+
+
 class Plugin:
     name: ClassVar[str]
     local: bool = True
@@ -69,7 +77,7 @@ class Plugin:
         return []
 
     def score(self, rows: Ints) -> Ints | None:
-        """From 0 to 100 for each of these feasible rows, or None if all are alike."""
+        """From 0 to 100 for each of these feasible rows, or None if all are alike. May raise `ScoringFailed`."""
         return None
 
     def count(self, pod: Pod, row: int, times: int) -> None:

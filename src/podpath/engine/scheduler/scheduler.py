@@ -16,7 +16,7 @@ from podpath.engine.scheduler.attempt import Attempt
 from podpath.engine.scheduler.chooser import Chooser
 from podpath.engine.scheduler.nodes import Ints, NodeTable
 from podpath.engine.scheduler.occupancy import Occupancy, occupies
-from podpath.engine.scheduler.plugin import Context, Unschedulable
+from podpath.engine.scheduler.plugin import Context, ScoringFailed, Unschedulable
 from podpath.engine.scheduler.preemption import Candidate, preempt
 from podpath.engine.scheduler.profile import DEFAULT_PROFILE, profile_for
 from podpath.engine.scheduler.waiting import Queue
@@ -101,7 +101,13 @@ class Scheduler:
         attempt = self._attempt_for(pod)
         if isinstance(attempt, Blocker):
             self._park(pod, attempt)
-        elif (row := self.find_node(attempt, pod)) is None:
+            return
+        try:
+            row = self.find_node(attempt, pod)
+        except ScoringFailed as failure:
+            self._park(pod, Blocker("SchedulerError", failure.reason))
+            return
+        if row is None:
             if add_node(pod):
                 self.queue.add(pod)
             else:

@@ -10,7 +10,8 @@ from podpath.lab.differential.follow import Mismatch, follow
 from podpath.lab.differential.trace import StepTrace, trace
 from podpath.lab.lab import Lab
 
-RERUNS = 3
+_PATIENCE = (0, 0.1, 0.5, 1.5)
+"""Of the first run and of each rerun."""
 _ESSENTIAL = ("apiVersion", "kind", "metadata", "name", "image", "selector", "template")
 
 
@@ -22,11 +23,11 @@ class Verdict(NamedTuple):
 
 def judge(lab: Lab, scenario: Scenario) -> Verdict:
     """Kubernetes races with itself, so a difference counts only if slow, patient runs show one too."""
-    for runs in range(1, 2 + RERUNS):
-        traces = trace(lab, scenario, patient=runs > 1)
+    for runs, patience in enumerate(_PATIENCE, 1):
+        traces = trace(lab, scenario, patience)
         if not (mismatch := follow(scenario, traces)):
-            break
-    return Verdict(traces, mismatch, runs)
+            return Verdict(traces, None, runs)
+    return Verdict(traces, mismatch, len(_PATIENCE))
 
 
 def shrink(scenario: Scenario, differs: Callable[[Scenario], Mismatch | None], budget: int) -> Scenario:

@@ -9,7 +9,7 @@ from podpath.engine.scenario import Scenario, Step
 from podpath.kube.objects import Labels, Obj, key_of, labels_of
 from podpath.lab.differential.world import REVISION
 from podpath.lab.lab import Lab
-from podpath.lab.replay import PATIENT, Replay, replaying
+from podpath.lab.replay import Replay, replaying
 from podpath.report import Report
 
 _SCHEDULER = "kube-scheduler"
@@ -56,13 +56,19 @@ def with_revisions(report: Report, labels: Mapping[tuple[str, str], Labels]) -> 
     return replace(report, pods=tuple(rows))
 
 
-def trace(lab: Lab, scenario: Scenario, patient: bool = False) -> list[StepTrace]:
-    """The lab must be empty, and is left so. A patient run waits out every timer and retries after every step."""
+def trace(lab: Lab, scenario: Scenario, patience: float = 0) -> list[StepTrace]:
+    """The lab must be empty, and is left so.
+
+    Trying pending pods again costs as much as several steps, so it is done only halfway and at the end. A run with
+    `patience` does it after every step, and waits that many seconds more.
+    """
+    steps = scenario.steps
+    retried = steps if patience else (steps[len(steps) // 2], steps[-1])
     try:
-        with replaying(lab, scenario.settings, PATIENT if patient else 0) as replay:
+        with replaying(lab, scenario.settings, patience) as replay:
             tracer = _Tracer(lab, replay)
             with lab.mirror.listening(tracer.note):
-                return [tracer.play(step, retry=patient or step is scenario.steps[-1]) for step in scenario.steps]
+                return [tracer.play(step, retry=step in retried) for step in steps]
     finally:
         given = {document.obj["kind"] for step in scenario.steps for document in step.documents}
         lab.reset({*given, *_MADE_BY_KUBERNETES, *_ALSO_LEFT_BEHIND})
@@ -74,7 +80,6 @@ class _Tracer:
         self._replay = replay
         self._labels: dict[tuple[str, str], Labels] = {}
         self._removed: dict[str, Move] = {}
-        self._explained: set[tuple[str, str]] = set()
 
     def note(self, obj: Obj, gone: bool) -> None:
         if obj["kind"] == "Pod":
@@ -88,13 +93,11 @@ class _Tracer:
         processes, replay = self._lab.processes, self._replay
         since, self._removed = processes.log_end(_SCHEDULER), {}
         replay.run(step)
-        pending = {(row.namespace, row.workload) for row in replay.report().pods if row.fate == "Unschedulable"}
-        if retried := retry or bool(pending - self._explained):  # a retry costs as much as several steps
+        if retry:
             replay.retry_pending()
-        self._explained = pending
         moves = dict.fromkeys(sorted(self._decisions(processes.log(_SCHEDULER, since))))
         report = with_revisions(replay.report(), self._labels)
-        return StepTrace(tuple(move for _, move in moves), tuple(self._removed.values()), retried, report)
+        return StepTrace(tuple(move for _, move in moves), tuple(self._removed.values()), retry, report)
 
     def _decisions(self, log: str) -> Iterator[tuple[int, Move]]:
         """Binding and eviction run in the background, so each is dated by the attempt that led to it."""

@@ -11,6 +11,7 @@ from podpath.engine.scheduler.nodes import LARGEST, Ints
 from podpath.engine.scheduler.occupancy import CLAIMS, occupies
 from podpath.engine.scheduler.plugin import Context, Plugin, Rejection, Rows
 from podpath.engine.store import Store
+from podpath.engine.volumes.attach import needs_attaching
 from podpath.engine.volumes.claims import claims_of, class_of, csi_volume, driver_of_class
 from podpath.kube.objects import dig
 
@@ -33,6 +34,8 @@ class NodeVolumeLimits(Plugin):
                 if limit is not None and driver.get("name") in self._limits and key.name in context.table.rows:
                     self._limits[driver["name"]][context.table.rows[key.name]] = limit
         self._on_node: dict[int, Counter[tuple[str, str]]] = {}
+        self._attached: dict[int, set[tuple[str, str]]] = {}
+        """These keep their slot while preemption tries the node without their pod, so evicting it seems not to help."""
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
@@ -48,7 +51,8 @@ class NodeVolumeLimits(Plugin):
             over = self.context.occupancy.used(CLAIMS) + len(wanted) > limits
             for row in np.flatnonzero(over).tolist() if isinstance(rows, slice) else [rows]:
                 present = {volume for volume in +self._in_use(row) if volume[0] == driver}
-                over[row] = not wanted <= present and len(wanted | present) > limits[row]
+                taken = present | {volume for volume in self._attached[row] if volume[0] == driver}
+                over[row] = not wanted <= present and len(wanted - present) + len(taken) > limits[row]
             facts = {"driver": driver, "wanted": len(wanted), "limits": limits}
             rejections.append(
                 Rejection(Reason("volume-limit", MESSAGE, ("spec", "volumes"), facts=facts), over[rows], True)
@@ -58,7 +62,10 @@ class NodeVolumeLimits(Plugin):
     def _in_use(self, row: int) -> Counter[tuple[str, str]]:
         if row not in self._on_node:
             store = self.context.store
-            pods = filter(occupies, store.pods_by_node[self.context.table.names[row]].values())
+            pods = list(filter(occupies, store.pods_by_node[self.context.table.names[row]].values()))
+            bound = (use.bound_to for pod in pods for use in claims_of(store, pod) if use.bound_to)
+            attached = (csi_volume(volume) for volume in bound if needs_attaching(store, volume))
+            self._attached[row] = set(filter(None, attached))
             self._on_node[row] = Counter(volume for pod in pods for volume in _volumes(store, pod))
         return self._on_node[row]
 

@@ -33,7 +33,7 @@ class VolumeBinding(Plugin):
         super().__init__(context)
         store = context.store
         uses = claims.claims_of(store, context.pod)
-        usable = {use.key: (use, self._usable(use)) for use in uses}.values()
+        usable = [(use, self._usable(use)) for use in uses]  # a claim that is listed twice must be served twice
         unbound = [(use, claim) for use, claim in usable if not claims.is_bound(claim)]
         for use, claim in unbound:
             if not claims.waits_for_consumer(store, claim):
@@ -58,7 +58,7 @@ class VolumeBinding(Plugin):
 
     def reserve(self, row: int) -> None:
         store = self.context.store
-        for plan in self._plans:
+        for plan in {key_of(plan.claim): plan for plan in reversed(self._plans)}.values():
             if volume := next((volume for volume, nodes in plan.volumes if nodes[row]), None):
                 binder.bind(store, plan.claim, volume)
             else:

@@ -48,8 +48,10 @@ class Quotas(Feature):
         return [self._quota(world)]
 
     def workload(self, world: World, workload: Workload) -> None:
-        """Pods that are made side by side race for the last of a quota, so only interchangeable ones may meet it."""
-        if workload.kind == "DaemonSet" or workload.spec.get("podManagementPolicy") == "Parallel":
+        """Controllers race for the last of a quota, so it meets only one, whose pods are alike or made in order."""
+        rivals = any(each.kind != "Pod" and each.namespace == "default" for each in world.workloads)
+        side_by_side = workload.kind == "DaemonSet" or workload.spec.get("podManagementPolicy") == "Parallel"
+        if workload.kind != "Pod" and (rivals or side_by_side):
             workload.namespace = "kube-public"
 
     def change(self, world: World) -> Change | None:

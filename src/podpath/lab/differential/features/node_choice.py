@@ -47,7 +47,7 @@ class NodeAffinity(Feature):
                 requirement(ZONE, world.pick("In", "NotIn"), *world.some(ZONES)),
                 requirement("disk", world.pick("In", "NotIn"), "ssd"),
                 requirement("disk", world.pick("Exists", "DoesNotExist")),
-                requirement("generation", world.pick("Gt", "Lt"), world.pick("3", "4", "4", "5", "4.5")),
+                requirement("generation", world.pick("Gt", "Lt"), world.pick(*"33444455", "4.5")),
             )
             term["matchExpressions"] = world.some(expressions)
         return term
