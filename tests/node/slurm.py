@@ -90,11 +90,11 @@ class SlurmPlugin:
     def __init__(self, slurm, data, root):
         self.slurm, self.data = slurm, data
         self.socket = data / "plugin.sock"
-        self.options = ["--data-dir", str(data), "--runtime", "bubblewrap", "--root", str(root)]
+        options = ["--data-dir", str(data), "--runtime", "bubblewrap", "--root", str(root)]
+        self.command = [*slurm.enter, sys.executable, "-m", "podpath", "slurm-plugin", *options]
 
     def start(self):
-        command = [*self.slurm.enter, sys.executable, "-m", "podpath", "slurm-plugin", *self.options]
-        self.process = subprocess.Popen(command, env=self.slurm.environment)
+        self.process = subprocess.Popen(self.command, env=self.slurm.environment)
         eventually(self._answers)
 
     def kill(self):

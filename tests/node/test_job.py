@@ -190,6 +190,11 @@ def test_a_site_can_turn_shell_annotations_on(site):
     assert ends(wanted, folder, FORGOTTEN) == {"main": (0, "Completed")}
 
 
+def test_a_pre_exec_that_ends_the_job_is_a_failure(site):
+    folder = prepare(replace(site, shell_annotations=True), pod(annotations={"slurm-job.vk.io/pre-exec": "exit 0"}))
+    assert run_script(folder) == 1
+
+
 def mounting(**mount):
     return pod(container(mounts=[{"name": "scratch", "mountPath": "/data", **mount}]), volumes=SCRATCH)
 

@@ -127,6 +127,12 @@ def test_kubectl_logs_passes_its_options(cluster, plugin, node):
     assert "previous terminated container" in logs("--previous")
 
 
+def test_kubectl_exec_is_told_why_it_cannot(cluster, node):
+    created = cluster.api.create(pod(annotations={"seconds": "600"}))
+    cluster.status(created, "Running")
+    assert "serves only logs" in cluster.lab.kubectl("exec", created["metadata"]["name"], "--", "true").stderr
+
+
 def test_only_callers_that_the_cluster_allows_get_logs(cluster, plugin, node, tmp_path):
     created = cluster.api.create(pod())
     cluster.status(created)

@@ -75,7 +75,7 @@ def test_such_a_pod_is_pending_until_its_job_runs(cluster, plugin, node):
     ],
 )
 def test_a_missing_required_object_fails_the_pod_when_time_is_up(cluster, plugin, wanted, named):
-    with cluster.node(plugin.url, wait_timeout=-1):
+    with cluster.node(plugin.url, wait_timeout=0.1):
         status = cluster.status(cluster.api.create(wanted))
     assert (status["phase"], status["reason"]) == ("Failed", NOT_FOUND)
     assert status["message"].startswith(NOT_FOUND) and status["message"].endswith(named)

@@ -1,6 +1,7 @@
 """The plugin's command against a real Slurm."""
 
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -92,6 +93,16 @@ def test_a_killed_plugin_finds_its_jobs_and_finishes_its_deletions(slurm, slurm_
 )
 def test_bad_requests_get_a_plain_answer(slurm_plugin, path, body, status):
     assert slurm_plugin.call(path, body)[0] == status
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [([], "another plugin is using this folder"), (["--data-dir", "other", "--listen", "0.0.0.0:4000"], "loopback")],
+)
+def test_the_plugin_refuses_to_start_unsafely(slurm, slurm_plugin, tmp_path, options, cause):
+    command = [*slurm_plugin.command, *options]
+    done = subprocess.run(command, cwd=tmp_path, env=slurm.environment, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and cause in done.stderr
 
 
 def test_only_the_owner_can_call(slurm_plugin):

@@ -44,7 +44,7 @@ class Kube:
 
     def __init__(self, api: kr8s.asyncio.Api) -> None:
         self._api = api
-        self._turns = asyncio.Semaphore(16)
+        self._turns = asyncio.Semaphore(6)  # httpx's work for a request grows with the square of its connections
 
     @classmethod
     async def connect(cls, kubeconfig: str | None, context: str | None) -> Self:

@@ -75,7 +75,9 @@ class _Endpoint:
 
     async def unsupported(self, request: web.Request) -> web.StreamResponse:
         await self._admit(request)
-        raise web.HTTPNotFound(text="a virtual node serves only logs: no exec, attach, port-forward or metrics")
+        message = "a virtual node serves only logs: no exec, attach, port-forward or metrics"
+        status = {"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 404, "message": message}
+        return web.json_response(status, status=404)  # kubectl shows nothing but a Status
 
     async def logs(self, request: web.Request) -> web.StreamResponse:
         await self._admit(request)

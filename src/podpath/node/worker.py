@@ -64,6 +64,8 @@ class PodWorker:
         self._on_record = record is not None
         self._acceptance_saved = record is not None and record.job_id is not None
         self._report: PodReport | None = None
+        self._blocked_since: float | None = None
+        self._sends = 0
         self._sent_at = 0.0
         self._denied_since: float | None = None
         self._denied_for = 0.0
@@ -109,7 +111,7 @@ class PodWorker:
             except (ApiError, PluginError) as error:
                 if not failures:
                     log.warning("%s: will try again: %s", self._publisher.label, error)
-                pause, failures = min(self._settings.retry_interval * (failures + 1), _LONGEST_PAUSE), failures + 1
+                pause = self._back_off(failures := failures + 1)
             except Exception as error:  # one pod must not take the node down; the text might quote a secret
                 place = traceback.extract_tb(error.__traceback__)[-1]
                 log.error("%s: %s at %s:%s", self._publisher.label, type(error).__name__, place.filename, place.lineno)
@@ -117,6 +119,9 @@ class PodWorker:
             if self._gone and self._job is Job.NONE and not self._on_record:
                 return
             await next_turn(self._news, pause)
+
+    def _back_off(self, attempts: int) -> float:
+        return min(self._settings.retry_interval * attempts, _LONGEST_PAUSE)
 
     def _demands(self) -> tuple[bool, bool, int | None]:
         return self._deleted, self._ended_in_api, self.pod["spec"].get("activeDeadlineSeconds")
@@ -148,7 +153,7 @@ class PodWorker:
         if not self._over:
             if deadline and self._age >= deadline:
                 await self._fail("DeadlineExceeded", _DEADLINE)
-            elif self._job is Job.NONE:
+            elif self._job is Job.NONE and time.monotonic() >= self._sent_at + self._back_off(self._sends):
                 await self._start()
             elif self._job is Job.ACCEPTED and self._denied_for >= self._settings.lost_time:
                 await self._fail(PROVIDER_FAILED, "the plugin no longer knows this pod's job")
@@ -178,14 +183,16 @@ class PodWorker:
         except NotReady as trouble:
             await self._wait_or_give_up(trouble)
             return
+        self._blocked_since = None
         if await self._put_on_record() and not self._deleted:
             await self._send(pod, inputs)
 
     async def _wait_or_give_up(self, trouble: NotReady) -> None:
         await self._publisher.warning(FAILED_MOUNT if trouble.reason == FAILED_MOUNT else "Failed", str(trouble))
+        self._blocked_since = self._blocked_since or time.monotonic()
         if trouble.final:
             await self._fail(trouble.reason, str(trouble), code=1)
-        elif self._age >= self._settings.wait_timeout:
+        elif time.monotonic() - self._blocked_since >= self._settings.wait_timeout:
             await self._fail(NOT_FOUND, f"{NOT_FOUND}: {trouble}", code=1)
         else:
             reason = "ContainerCreating" if trouble.reason == FAILED_MOUNT else trouble.reason
@@ -206,6 +213,7 @@ class PodWorker:
         return self._job is not Job.MAYBE
 
     async def _send(self, pod: Obj, inputs: Inputs) -> None:
+        self._sends += 1
         try:
             self._job_id = await self._services.plugin.create(create_request(pod, inputs))
             self._job, self.progress = Job.ACCEPTED, replace(self.progress, states={})

@@ -8,8 +8,11 @@ echo "$SLURM_JOB_ID" >claimed/id
 
 if [[ -f pre-exec ]]; then
     podpath_folder=$PWD
+    trap 'exit 1' EXIT # the job must not read as a success if this ends it before any container has run
     source ./pre-exec || exit
+    set +eu
     cd "$podpath_folder" || exit
+    trap - EXIT
 fi
 
 # Becomes the container.
