@@ -1,0 +1,67 @@
+"""Where tests run: the engine with the setup applied, and a lab that is started when a test first needs it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+from podpath.engine.cluster import Cluster, Progress
+from podpath.engine.scenario import Scenario, Step
+from podpath.engine.simulation import simulate
+from podpath.errors import InputError
+from podpath.policytest.running.documents import Files
+from podpath.policytest.suite.model import Case
+from podpath.policytest.targets.engine import EngineTarget
+from podpath.policytest.targets.target import Target
+from podpath.sources.load import Inputs, load
+from podpath.sources.nodes import node_documents
+
+_ONE_NODE = "1x64cpu,256Gi"
+
+
+class Bench:
+    def __init__(self, inputs: Inputs, only_lab: bool, progress: Progress, stack: ExitStack) -> None:
+        self.files = Files()
+        loaded = load(replace(inputs, complete=True), progress)
+        self.notices = loaded.notices
+        self._setup = _with_a_node(loaded.scenario)
+        self._only_lab, self._progress, self._stack = only_lab, progress, stack
+        self._version = self._setup.settings.version if inputs.kube_version else None
+        self.cluster = _installed(self._setup)
+
+    def needs_lab(self, case: Case) -> bool:
+        return self._only_lab or case.runs_programs
+
+    def target_for(self, case: Case, cluster: Cluster | None = None) -> Target:
+        return self.lab if self.needs_lab(case) else EngineTarget(cluster or self.cluster)
+
+    @cached_property
+    def lab(self) -> Target:
+        from podpath.lab.lab import Lab
+        from podpath.policytest.targets.lab import LabTarget
+
+        self._progress("Starting a lab", 0, 0)
+        target = LabTarget(self._stack.enter_context(Lab(self._version)))
+        target.install(self._setup)
+        return target
+
+
+@contextmanager
+def set_up(inputs: Inputs, only_lab: bool, progress: Progress) -> Iterator[Bench]:
+    with ExitStack() as stack:
+        yield Bench(inputs, only_lab, progress, stack)
+
+
+def _with_a_node(setup: Scenario) -> Scenario:
+    """Suites are written for a cluster such as kind's, which has one."""
+    if any(document.obj["kind"] == "Node" for step in setup.steps for document in step.documents):
+        return setup
+    return replace(setup, steps=(Step("the node", node_documents([_ONE_NODE])), *setup.steps))
+
+
+def _installed(setup: Scenario) -> Cluster:
+    cluster = simulate(setup).cluster
+    for _, document, refusal in cluster.refused:
+        position = document.locate(refusal.reasons[0].path if refusal.reasons else ())
+        raise InputError(f"the setup is refused: {refusal.kubectl}", position.file, position.line)
+    return cluster

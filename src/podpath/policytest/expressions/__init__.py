@@ -1,0 +1,1 @@
+"""What `(parentheses)` mean in a test: expressions, templates and assertion trees."""

@@ -1,0 +1,1 @@
+"""Finding the steps of a test that cannot fail."""

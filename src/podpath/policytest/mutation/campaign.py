@@ -1,0 +1,107 @@
+"""Puts each mutant in its policy's place, and runs the tests that reach it until one fails."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from podpath.engine import api
+from podpath.engine.admission.request import Refusal
+from podpath.engine.cluster import Cluster, Progress
+from podpath.errors import InputError
+from podpath.kube.objects import with_value
+from podpath.policytest.bench import Bench
+from podpath.policytest.mutation.mutants import Mutant, mutants_of
+from podpath.policytest.mutation.policies import Original, originals
+from podpath.policytest.mutation.witness import Search
+from podpath.policytest.results import Fate, MutantResult, TestResult, Witness
+from podpath.policytest.running.runner import run_case
+from podpath.policytest.running.state import Run, Swap, Trace
+from podpath.policytest.suite.model import Case, Suite
+
+_LEAST_PATIENCE = 3.0
+"""A lab waits for a failing assertion this long, plus twice as long as the whole test took when it passed."""
+
+
+class Baseline(NamedTuple):
+    """A test's run against the policies as they are."""
+
+    result: TestResult
+    trace: Trace
+
+
+class _Verdict(NamedTuple):
+    fate: Fate
+    detail: str = ""
+    witness: Witness | None = None
+
+
+def mutate(bench: Bench, suite: Suite, baselines: Mapping[Case, Baseline], progress: Progress) -> list[MutantResult]:
+    found = list(originals(bench.cluster, {case: each.trace for case, each in baselines.items()}))
+    if not found:
+        raise InputError("there is no ValidatingAdmissionPolicy to mutate: neither --setup nor a test installs one")
+    campaigns = [_Campaign(bench, suite, baselines, each) for each in found]
+    work = [(campaign, mutant) for campaign in campaigns for mutant in mutants_of(campaign.original.subject)]
+    results = []
+    for done, (campaign, mutant) in enumerate(work):
+        progress("Mutating", done, len(work))
+        fate, detail, witness = campaign.judge(mutant)
+        place = mutant.position.file, mutant.position.line
+        results.append(MutantResult(campaign.original.policy.name, mutant.change, *place, fate, detail, witness))
+    return results
+
+
+class _Campaign:
+    """Judges the mutants of one policy or binding."""
+
+    def __init__(self, bench: Bench, suite: Suite, baselines: Mapping[Case, Baseline], original: Original) -> None:
+        self.original = original
+        self._bench, self._suite, self._baselines = bench, suite, baselines
+        self._cases = list(original.cases)
+        self._search: Search | None = None
+
+    def judge(self, mutant: Mutant) -> _Verdict:
+        swap = Swap(self.original.subject, mutant.path, mutant.value, self.original.installed)
+        try:
+            world = _swapped(self.original.world, swap)
+        except Refusal as refusal:
+            return _Verdict("invalid", refusal.message.partition("\n")[0])
+        if mutant.equivalent:
+            return _Verdict("equivalent", mutant.equivalent)
+        detail = "" if self._cases else "no test reaches this policy"
+        with self._in_force(swap) as cluster:
+            for case in sorted(self._cases, key=self._bench.needs_lab):
+                patience = _LEAST_PATIENCE + 2 * self._baselines[case].result.seconds
+                run = Run(self._bench.target_for(case, cluster), self._bench.files, swap, patience)
+                result = run_case(case, self._suite, run)
+                if result.outcome == "failed":
+                    # The next mutant is a neighbour of this one, so the same test is the likeliest to catch it.
+                    self._cases.insert(0, self._cases.pop(self._cases.index(case)))
+                    return _Verdict("caught", case.name)
+                if result.outcome == "unsupported":
+                    detail = f"{case.name} has no verdict on it: {result.problems[0].message}"
+        return _Verdict("survived", detail, self._witness(world))
+
+    @contextmanager
+    def _in_force(self, swap: Swap) -> Iterator[Cluster]:
+        bench = self._bench
+        in_lab = swap.installed and any(map(bench.needs_lab, self._cases))
+        if in_lab:
+            bench.lab.update(swap.applied_to(swap.original.obj))
+        yield _swapped(bench.cluster, swap) if swap.installed else bench.cluster
+        if in_lab:
+            bench.lab.update(swap.original.obj)
+
+    def _witness(self, mutated: Cluster) -> Witness | None:
+        store, policy = self.original.world.store, self.original.policy
+        if self._search is None and store.get(policy):
+            samples = [each.obj for case in self.original.cases for each in self._baselines[case].trace.attempted]
+            self._search = Search(store, policy, samples)
+        return self._search.against(mutated.store) if self._search else None
+
+
+def _swapped(cluster: Cluster, swap: Swap) -> Cluster:
+    """Raises `Refusal` for a mutant that the API server would not take, as when it does not compile."""
+    fork = cluster.fork()
+    mutant = with_value(swap.applied_to(swap.original.obj), ("metadata", "namespace"), None)
+    api.update(fork.store, mutant, fork.store.settings.user)
+    return fork

@@ -1,0 +1,121 @@
+"""Scenes: requests written as a policy's expressions see them, with `object`, `oldObject` and the rest side by side."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, get_args
+
+from podpath.engine import api
+from podpath.engine.admission import chain, resources
+from podpath.engine.admission.policy.model import read_policy
+from podpath.engine.admission.request import Operation, Refusal, Request
+from podpath.engine.controllers.namespace import furnishings
+from podpath.engine.scenario import User
+from podpath.engine.store import Store
+from podpath.kube import schema
+from podpath.kube.kinds import Resource
+from podpath.kube.objects import TEMPLATE_PATHS, FieldPath, Key, Obj, deep_copy, dig, key_of, with_value
+from podpath.policytest.mutation.knobs import NAMESPACE
+from podpath.policytest.running.secrecy import is_secret
+
+_MOST_SAMPLES = 3
+_NAME = "example"
+_ABSENT_IN = {"CREATE": "oldObject", "DELETE": "object"}
+
+
+def starting_scenes(store: Store, policy: Obj, samples: Sequence[Obj]) -> Iterator[Obj]:
+    rules = read_policy(policy).criteria.rules or ()
+    sampled = [each for each in samples if not is_secret(each)]
+    for resource in sorted(_served(store), key=lambda each: not any(_is_a(obj, each) for obj in sampled)):
+        own = [_renamed(each) for each in sampled if _is_a(each, resource) and "spec" in each]
+        varied = list({repr(each["spec"]): each for each in own}.values())[:_MOST_SAMPLES]
+        for operation in get_args(Operation):
+            asked = Request(store, operation, Key(resource.kind, "", _NAME), {}, store.settings.user)
+            if any(rule._replace(names=frozenset()).covers(asked, resource) for rule in rules):
+                yield from (_scene(operation, obj, store.settings.user) for obj in (_bare(resource), *varied))
+
+
+def _served(store: Store) -> Iterator[Resource]:
+    custom = [
+        (f"{each['spec']['group']}/{version['name']}", each["spec"]["names"]["kind"])
+        for each in store.all(resources.DEFINITION).values()
+        for version in each["spec"]["versions"]
+    ]
+    built_in = [(each.api_version, each.kind) for each in schema.served_kinds()]
+    return filter(None, (resources.find(store, *each) for each in (*custom, *built_in)))
+
+
+def _is_a(obj: Obj, resource: Resource) -> bool:
+    return bool(obj["kind"] == resource.kind and obj["apiVersion"] == resource.api_version)
+
+
+def _renamed(obj: Obj) -> Obj:
+    kept = {field: value for field in ("labels", "annotations") if (value := dig(obj, "metadata", field))}
+    return {**obj, "metadata": {"name": _NAME, **kept}}
+
+
+def _bare(resource: Resource) -> Obj:
+    """The least that the API server accepts of a workload, and of any other kind a name alone."""
+    obj: Obj = {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": {"name": _NAME}}
+    path = TEMPLATE_PATHS.get(resource.kind) if resource.struct else None
+    return obj if path is None else _as_workload(obj, resource, path)
+
+
+def _as_workload(bare: Obj, resource: Resource, path: FieldPath) -> Obj:
+    obj: Obj = with_value(bare, (*path, "spec", "containers"), [{"name": "main", "image": "other"}])
+    if resource.kind == "CronJob":
+        obj = with_value(obj, ("spec", "schedule"), "@daily")
+    if resource.kind in ("Job", "CronJob"):
+        obj = with_value(obj, (*path, "spec", "restartPolicy"), "Never")
+    elif path:
+        obj = with_value(obj, (*path, "metadata", "labels"), {"app": _NAME})
+        obj = with_value(obj, ("spec", "selector", "matchLabels"), {"app": _NAME})
+    return obj
+
+
+def _scene(operation: str, obj: Obj, user: User) -> Obj:
+    scene = {
+        "request": {"operation": operation, "userInfo": {"username": user.name, "groups": list(user.groups)}},
+        "namespaceObject": {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default"}},
+        "object": obj,
+        "oldObject": obj,
+    }
+    return {name: part for name, part in scene.items() if name != _ABSENT_IN.get(operation)}
+
+
+def turned(scene: Obj, settings: Iterable[tuple[FieldPath, Any]]) -> Obj:
+    for path, value in settings:
+        if path[0] in scene:
+            scene = with_value(scene, path, value)
+    return scene
+
+
+def in_namespace(scene: Obj, namespace: str) -> Obj:
+    return turned(scene, [((name, "metadata", "namespace"), namespace or None) for name in ("object", "oldObject")])
+
+
+def admitted(store: Store, scene: Obj) -> Request:
+    """The request as policies would see it, in a store that has none and that gets the request's namespace."""
+    namespace, info = dig(scene, *NAMESPACE), scene["request"].get("userInfo") or {}
+    user = User(str(info.get("username") or ""), tuple(map(str, info.get("groups") or ())))
+    first = scene.get("oldObject") or scene["object"]
+    resource = resources.find(store, first.get("apiVersion", ""), first.get("kind", ""))
+    if resource is None or not isinstance(namespace, str):
+        raise Refusal("no such request can be made")
+    for obj in (api.prepared(store, scene["namespaceObject"], user).obj, *furnishings(namespace).values()):
+        store.put(obj)
+    scene = in_namespace(scene, namespace if resource.namespaced else "")
+    written = scene.get("oldObject") or scene["object"]
+    created = api.prepared(store, written, user)
+    if "oldObject" not in scene:
+        return created
+    old = created.obj
+    if written.get("status") and resource.has_status:
+        old = _prepared(store, "UPDATE", {**old, "status": written["status"]}, old, user, "status").obj
+    return _prepared(store, scene["request"]["operation"], scene.get("object") or old, old, user)
+
+
+def _prepared(store: Store, operation: Operation, obj: Obj, old: Obj, user: User, subresource: str = "") -> Request:
+    if key_of(obj) != key_of(old):
+        raise Refusal("an update cannot rename an object")
+    request = Request(store, operation, key_of(old), deep_copy(obj), user, old, subresource)
+    chain.prepare(request)
+    return request

@@ -1,0 +1,109 @@
+"""Looks for a request that a policy and its mutant answer differently.
+
+It starts from a bare object of each kind that the policy covers and from the objects that the tests wrote, and turns
+ever more knobs. A request counts only if the API server would accept it but for the policies.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from podpath.engine.admission import resources
+from podpath.engine.admission.policy import plugin
+from podpath.engine.admission.policy.model import BINDING
+from podpath.engine.admission.request import Refusal, Request
+from podpath.engine.store import Store
+from podpath.kube.kinds import Resource
+from podpath.kube.objects import FieldPath, Key, Obj, dig, kind_of
+from podpath.policytest.mutation.knobs import Knobs
+from podpath.policytest.mutation.scenes import admitted, in_namespace, starting_scenes, turned
+from podpath.policytest.results import Witness
+
+_MOST_TRIES = 2500
+_MOST_KNOBS = 4
+
+
+class _Trial(NamedTuple):
+    scene: Obj
+    request: Request
+    resource: Resource
+    allowed: bool
+
+
+class Search:
+    """The requests are made as they are needed, and kept for the next mutant."""
+
+    def __init__(self, store: Store, policy: Key, samples: Sequence[Obj]) -> None:
+        self._store, self._open = store, store.fork()
+        for binding in list(store.all(BINDING)):
+            self._open.remove(binding)
+        stored = store.get(policy) or {}
+        bindings = [each for each in store.all(BINDING).values() if each["spec"]["policyName"] == policy.name]
+        param_kind = stored["spec"].get("paramKind")
+        knobs = Knobs(stored["spec"], bindings, store.all(kind_of(param_kind)).values() if param_kind else ())
+        self._choices = knobs.choices()
+        starts = [turned(scene, knobs.required.items()) for scene in starting_scenes(store, stored, samples)]
+        self._unseen = filter(None, map(self._try, itertools.islice(self._scenes(starts), _MOST_TRIES)))
+        self._seen: list[_Trial] = []
+
+    def against(self, mutated: Store) -> Witness | None:
+        for trial in self._trials():
+            if _allows(mutated, trial) is (not trial.allowed):
+                request, scene = trial.request, trial.scene
+                leaves = [
+                    path
+                    for path in self._choices
+                    if path[0] in scene and not isinstance(dig(scene, *path), dict | list)
+                ]
+                read = {_spelled(path): dig(scene, *path) for path in leaves}
+                sent = (scene.get("object"), scene.get("oldObject"))
+                return Witness(request.operation, request.key.bare_kind, read, trial.allowed, *sent)
+        return None
+
+    def _trials(self) -> Iterator[_Trial]:
+        yield from self._seen
+        for trial in self._unseen:
+            self._seen.append(trial)
+            yield trial
+
+    def _scenes(self, starts: list[Obj]) -> Iterator[Obj]:
+        for count, start in itertools.product(range(_MOST_KNOBS + 1), starts):
+            others = {
+                path: [value for value in values if repr(value) != repr(dig(start, *path))]
+                for path, values in self._choices.items()
+                if path[0] in start
+            }
+            for paths in itertools.combinations(others, count):
+                for values in itertools.product(*map(others.__getitem__, paths)):
+                    with suppress(TypeError, ValueError):  # one knob lies inside what another made a scalar
+                        yield turned(start, zip(paths, values, strict=True))
+
+    def _try(self, scene: Obj) -> _Trial | None:
+        try:
+            request = admitted(self._open.fork(), scene)
+        except Refusal:
+            return None
+        trial = _Trial(in_namespace(scene, request.key.namespace), request, resources.resource_of(request), False)
+        allowed = _allows(self._store, trial)
+        return None if allowed is None else trial._replace(allowed=allowed)
+
+
+def _allows(store: Store, trial: _Trial) -> bool | None:
+    """None if the engine cannot say."""
+    store = store.fork()
+    if namespace := trial.request.store.get(Key("Namespace", "", trial.request.key.namespace)):
+        store.put(namespace)
+    request = replace(trial.request, store=store, warnings=[], doubts=[], assumed=[])
+    try:
+        plugin.validate(request, trial.resource)
+    except Refusal:
+        return False
+    return None if request.doubts else True
+
+
+def _spelled(path: FieldPath) -> str:
+    """As CEL would: `object.metadata.labels['example.com/team']`."""
+    steps = (f".{step}" if str(step).isidentifier() else f"[{step!r}]" for step in path)
+    return "".join(steps).removeprefix(".")

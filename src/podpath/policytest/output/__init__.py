@@ -1,0 +1,1 @@
+"""The results as terminal text, JSON or JUnit. Each is a module with `render(results, options)`."""

@@ -1,0 +1,46 @@
+"""The results as JUnit XML. A case fails only if it also makes the command exit with 1."""
+
+from podpath.policytest.output.wording import problem_heading, score_line, survivor_lines
+from podpath.policytest.results import MutantResult, Mutation, Results, TestResult, Weakness
+from podpath.render.junit_xml import Case, Suite, to_xml
+from podpath.render.options import Options
+
+
+def render(results: Results, options: Options) -> str:
+    suites = [
+        Suite("tests", [_test(each) for each in results.tests]),
+        Suite("weaknesses", [_weakness(each, options) for each in results.weaknesses]),
+        Suite("mutants", _mutants(results.mutation) if results.mutation else []),
+        Suite("notices", [Case(each) for each in results.notices]),
+    ]
+    return to_xml("podpath test", [suite for suite in suites if suite.cases])
+
+
+def _test(test: TestResult) -> Case:
+    detail = "\n".join([*(f"{problem_heading(each)}\n{each.message}" for each in test.problems), *test.log])
+    if not test.problems:
+        return Case(
+            test.name, "skipped" if test.outcome == "skipped" else "passed", detail, detail, test.file, test.line
+        )
+    first = test.problems[0]
+    message = first.message.partition("\n")[0]
+    return Case(test.name, "failure" if test.outcome == "failed" else "error", message, detail, first.file, first.line)
+
+
+def _weakness(weakness: Weakness, options: Options) -> Case:
+    name, detail = f"{weakness.code} at {weakness.file}:{weakness.line}", f"fix: {weakness.fix}"
+    return Case(
+        name, "failure" if options.strict else "skipped", weakness.summary, detail, weakness.file, weakness.line
+    )
+
+
+def _mutants(mutation: Mutation) -> list[Case]:
+    score = Case("score", "failure" if mutation.falls_short else "passed", score_line(mutation), score_line(mutation))
+    return [score, *(_mutant(each, gated=mutation.falls_short) for each in mutation.mutants)]
+
+
+def _mutant(mutant: MutantResult, *, gated: bool) -> Case:
+    name, place = f"{mutant.policy}, line {mutant.line}: {mutant.change}", (mutant.file, mutant.line)
+    if mutant.fate == "survived":
+        return Case(name, "failure" if gated else "skipped", "survived", "\n".join(survivor_lines(mutant)), *place)
+    return Case(name, "passed" if mutant.fate == "caught" else "skipped", mutant.fate, mutant.detail, *place)

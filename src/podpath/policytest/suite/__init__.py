@@ -1,0 +1,1 @@
+"""Chainsaw's file formats, and finding and reading them."""
