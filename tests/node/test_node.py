@@ -68,6 +68,12 @@ def test_a_real_kubelets_node_is_not_taken_over(cluster, plugin):
     assert "taints" not in registered(cluster)["spec"]
 
 
+def test_a_node_with_a_bad_token_stops_and_says_so(cluster, plugin, monkeypatch):
+    monkeypatch.setattr(cluster, "node_kubeconfig", cluster.lab.kubeconfig_for("expired"))
+    with pytest.raises(InputError, match="refuses this node: Unauthorized"), cluster.node(plugin.url) as stopped:
+        eventually(stopped)
+
+
 def test_an_exit_code_fails_the_pod_and_its_job_stays_until_the_pod_goes(cluster, plugin, node):
     created = cluster.api.create(pod(annotations={"exit": "3"}))
     status = cluster.status(created)

@@ -16,6 +16,8 @@ from podpath.node.registration import NameTaken, Registration
 from podpath.node.settings import NodeSettings
 from podpath.node.worker import PodWorker, Services
 
+_REFUSALS_AT_START = 5
+
 _Result = TypeVar("_Result")
 
 log = logging.getLogger(__name__)
@@ -122,13 +124,14 @@ class Pods:
 
 
 async def _at_start(step: Callable[[], Awaitable[_Result]], settings: NodeSettings) -> _Result:
-    """Waits for an API server that is away, but stops at a refusal, which only the operator can put right."""
-    said = ""
+    """Waits for an API server that is away, but not for long for one that refuses, as it may while it starts."""
+    said, refusals = "", 0
     while True:
         try:
             return await step()
         except ApiError as error:
-            if error.status in (400, 401, 403, 422):
+            refusals = refusals + 1 if error.status in (400, 401, 403, 422) else 0
+            if refusals > _REFUSALS_AT_START:
                 raise InputError(f"the API server refuses this node: {error}") from None
             if said != str(error):
                 log.warning("waiting: %s", said := str(error))

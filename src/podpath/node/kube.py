@@ -54,7 +54,9 @@ class Kube:
             api = await kr8s.asyncio.api(
                 kubeconfig=kubeconfig, context=context, serviceaccount="" if kubeconfig else None
             )
-        except (*_NO_REPLY, kr8s.ServerError) as error:
+        except kr8s.ServerError as error:
+            raise ApiError(error.response.status_code if error.response else 0, str(error)) from None
+        except _NO_REPLY as error:
             raise ApiError(0, _describe(error)) from None
         except Exception as error:  # whatever a malformed kubeconfig makes kr8s raise; the text may quote a token
             cause = str(error) if type(error) is ValueError else "it is not a valid kubeconfig"
