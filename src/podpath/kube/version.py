@@ -23,6 +23,11 @@ class KubeVersion:
         return self.minor >= 34
 
     @property
+    def preemption_skips_small_nodes(self) -> bool:
+        """Whether preemption calls a node "not helpful" when the pod would not fit it even if it were empty."""
+        return self.minor >= 34
+
+    @property
     def new_cel_minor(self) -> int:
         """The release whose CEL libraries a new expression may use: the one before, which allows a rollback."""
         return self.minor - 1

@@ -1,7 +1,7 @@
 """`podpath check --confirm`: plays the steps on a real control plane, and adds to the report whether it agrees."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from podpath.diagnose.rows import plain_report
 from podpath.engine.cluster import Progress
 from podpath.engine.scenario import Scenario
 from podpath.engine.simulation import Run, simulate
+from podpath.kube.objects import Key
 from podpath.lab.assumptions import completed
 from podpath.lab.compare import Fact, facts_of, summary
 from podpath.lab.lab import Lab
@@ -43,12 +44,12 @@ def confirm(scenario: Scenario, run: Run, report: Report, progress: Progress) ->
     whole = completed(scenario, run)
     progress("Starting a real control plane", 0, 0)
     with Lab(scenario.settings.version) as lab:
-        lab.stand_ins.node_agent.is_assumed = run.cluster.store.is_unknown
-        played = play(lab, whole, progress)
+        played = play(lab, whole, run.cluster.store.is_unknown, progress)
     return compared(report, simulate(whole), played)
 
 
-def play(lab: Lab, scenario: Scenario, progress: Progress) -> Played:
+def play(lab: Lab, scenario: Scenario, is_assumed: Callable[[Key], bool], progress: Progress) -> Played:
+    lab.stand_ins.node_agent.is_assumed = is_assumed
     notices = []
     with replaying(lab, scenario.settings) as replay:
         if scenario.existing:

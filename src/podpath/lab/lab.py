@@ -17,7 +17,7 @@ from podpath.lab.processes import Processes
 from podpath.lab.programs import find_control_plane
 from podpath.lab.reset import Sweeper
 from podpath.lab.standins.loop import StandIns
-from podpath.lab.standins.node_agent import MANAGED_ATTACH
+from podpath.lab.standins.node_agent import MANAGED_ATTACH, nothing_is_assumed
 
 RBAC = "rbac.authorization.k8s.io"
 
@@ -141,4 +141,5 @@ class Lab:
         self.processes.wait_until("its objects to go", lambda: self._sweeper.sweep(kinds))
         if self.control_plane.profiles:
             self.control_plane.start_scheduler(())
+        self.stand_ins.node_agent.is_assumed = nothing_is_assumed
         self.stand_ins.enabled = self._with_stand_ins

@@ -67,8 +67,10 @@ def preempt(
 
 def _curable(attempt: Attempt, verdicts: list[Rejection]) -> Mask:
     hopeless = attempt.table.mask(False)
+    skips_small_nodes = attempt.context.store.settings.version.preemption_skips_small_nodes
     for each in verdicts:
-        hopeless |= each.nodes & np.logical_not(each.curable)
+        if skips_small_nodes or each.reason.code != "resource":
+            hopeless |= each.nodes & np.logical_not(each.curable)
     return ~hopeless
 
 

@@ -12,22 +12,30 @@ def generate(seed: int, version: KubeVersion = DEFAULT_VERSION) -> Scenario:
     world = World(seed, version)
     world.features = [feature() for feature in FEATURES if world.chance(feature.share)]
     objects = [obj for feature in world.features for obj in feature.cluster(world)]
-    objects += [obj for _ in range(world.pick(1, 2, 2, 3, 3, 3, 4, 4, 5, 6)) for obj in world.new_node()]
-    steps = [_step(1, Change("cluster", objects))]
-    for number in range(2, 2 + world.pick(4, 5, 6, 7)):
-        steps.append(_step(number, _next_change(world)))
-    return Scenario(tuple(steps), settings=Settings(Knowledge(complete=True), version))
+    nodes = deep_copy([obj for _ in range(world.pick(1, 2, 2, 3, 3, 3, 4, 4, 5, 6)) for obj in world.new_node()])
+    if objects and world.chance(0.04):
+        changes = [Change("cluster", objects), _next_change(world), Change("first-nodes", nodes)]
+    else:
+        changes = [Change("cluster", objects + nodes)]
+    changes += [_next_change(world) for _ in range(world.pick(4, 5, 6, 7))]
+    steps = tuple(_step(number, change) for number, change in enumerate(changes, 1))
+    return Scenario(steps, settings=Settings(Knowledge(complete=True), version))
 
 
 def _next_change(world: World) -> Change:
-    if world.chance(min(0.2 * len(world.workloads), 0.5)):
-        for feature in world.random.sample(world.features, len(world.features)):
-            if change := feature.change(world):
-                return change
-    workload = world.new_workload()
-    return Change(workload.name, [*workload.companions, workload.manifest()])
+    """A copy, since later changes edit the world's objects in place."""
+    change = _changed(world) if world.chance(min(0.2 * len(world.workloads), 0.5)) else None
+    if change is None:
+        workload = world.new_workload()
+        change = Change(workload.name, [*workload.companions, workload.manifest()])
+    return change._replace(objects=deep_copy(list(change.objects)))
+
+
+def _changed(world: World) -> Change | None:
+    changes = (feature.change(world) for feature in world.random.sample(world.features, len(world.features)))
+    return next(filter(None, changes), None)
 
 
 def _step(number: int, change: Change) -> Step:
     name = f"{number:02}-{change.about}{'.delete' * change.delete}.yaml"
-    return Step(name, tuple(Document(deep_copy(obj), name) for obj in change.objects), change.delete)
+    return Step(name, tuple(Document(obj, name) for obj in change.objects), change.delete)

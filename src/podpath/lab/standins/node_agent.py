@@ -24,12 +24,16 @@ MANAGED_ATTACH = "volumes.kubernetes.io/controller-managed-attach-detach"
 _DAY = 86400
 
 
+def nothing_is_assumed(key: Key) -> bool:
+    return False
+
+
 class NodeAgent:
     def __init__(self, api: Client, mirror: Mirror) -> None:
         self._api = api
         self._mirror = mirror
         self._clock = itertools.count(int(time.time()) - _DAY)
-        self.is_assumed: Callable[[Key], bool] = lambda _: False
+        self.is_assumed: Callable[[Key], bool] = nothing_is_assumed
         """Whether a ConfigMap or Secret that the lab lacks is taken to exist."""
 
     def register(self, node: Obj) -> None:

@@ -47,7 +47,7 @@ class _Claims(Feature):
         return make("v1", "PersistentVolumeClaim", name, namespace, spec=self.claim_spec(world))
 
     def _mount_claim(self, world: World, workload: Workload) -> None:
-        if self._claims and world.chance(0.5):
+        if self._claims and world.chance(0.65):
             claim = world.pick(*self._claims)
             if claim["metadata"]["namespace"] != workload.namespace and world.chance(0.7):
                 claim = self._claim(world, claim["metadata"]["name"], workload.namespace)
@@ -63,7 +63,7 @@ class _Claims(Feature):
 
 
 class DynamicVolumes(_Claims):
-    share = 0.22
+    share = 0.25
 
     def cluster(self, world: World) -> list[Obj]:
         self._tracks_capacity = world.chance(0.3)

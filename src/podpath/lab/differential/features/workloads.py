@@ -1,6 +1,6 @@
 """What controllers do: their options, rollouts, scaling, deletion, suspension, and scheduling gates."""
 
-from podpath.lab.differential.world import REVISION, Change, Feature, Workload, World
+from podpath.lab.differential.world import REVISION, Change, Feature, Workload, World, make
 
 
 class Controllers(Feature):
@@ -57,6 +57,8 @@ class Churn(Feature):
         if workload.kind in ("Pod", "DaemonSet") or world.chance(0.3):
             world.workloads.remove(workload)
             return Change(workload.name, [workload.manifest()], delete=True)
+        if workload.kind == "StatefulSet" and world.chance(0.4):
+            return Change("replica", [make("v1", "Pod", f"{workload.name}-0", workload.namespace)], delete=True)
         workload.replicas = max(0, workload.replicas + world.pick(-2, -1, -1, 1, 2))
         return Change("scale", [workload.manifest()])
 

@@ -1,0 +1,37 @@
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: disk-2}
+spec: {storageClassName: disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: wants-disk}
+spec:
+  priorityClassName: high
+  containers:
+  - name: main
+    image: registry.example.org/app:1.0
+    resources: {requests: {cpu: 100m}}
+    volumeMounts:
+    - {name: v0, mountPath: /v0}
+  volumes:
+  - {name: v0, persistentVolumeClaim: {claimName: disk-2}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: share-2}
+spec: {storageClassName: share, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: wants-share}
+spec:
+  priorityClassName: high
+  containers:
+  - name: main
+    image: registry.example.org/app:1.0
+    resources: {requests: {cpu: 100m}}
+    volumeMounts:
+    - {name: v0, mountPath: /v0}
+  volumes:
+  - {name: v0, persistentVolumeClaim: {claimName: share-2}}

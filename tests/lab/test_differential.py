@@ -1,0 +1,98 @@
+import pytest
+
+from podpath.engine.scenario import Knowledge, Scenario, Settings, Step
+from podpath.engine.simulation import simulate
+from podpath.kube.document import Document
+from podpath.kube.objects import dig
+from podpath.lab.differential.follow import Mismatch, follow
+from podpath.lab.differential.generate import generate
+from podpath.lab.differential.tester import judge, shrink
+from podpath.lab.differential.trace import Move, StepTrace
+from podpath.report import PodRow, Report
+from tests.lab.objects import node, pod
+
+NOTHING_HAPPENS = StepTrace((), (), False, Report())
+
+
+def scenario(*steps):
+    steps = (Step(f"{number}.yaml", tuple(map(Document, objects))) for number, objects in enumerate(steps))
+    return Scenario(tuple(steps), settings=Settings(Knowledge(complete=True)))
+
+
+def placed_on(name):
+    row = PodRow("default", "Pod/p@", "p", "Running", name)
+    return [NOTHING_HAPPENS, StepTrace((Move("default/p", name),), (), True, Report(pods=(row,)))]
+
+
+def pending(message):
+    row = PodRow("default", "Pod/p@", "p", "Unschedulable", None, "Unschedulable", message)
+    return [NOTHING_HAPPENS, StepTrace((), (), True, Report(pods=(row,)))]
+
+
+THREE_NODES = scenario([node("a", "4"), node("b", "4"), node("snug", "2"), node("tiny", "1")], [pod("p", "2")])
+
+
+@pytest.mark.parametrize("name", ["a", "b"])
+def test_either_side_of_a_tie_is_followed(name):
+    assert follow(THREE_NODES, placed_on(name)) is None
+
+
+def test_a_node_that_fits_but_scores_worse_is_a_difference():
+    assert "podpath's scores are" in follow(THREE_NODES, placed_on("snug")).details[0]
+
+
+def test_a_node_that_the_engine_rules_out_is_a_difference():
+    assert follow(THREE_NODES, placed_on("tiny")).details[0] == "Kubernetes put default/p on tiny; podpath would not"
+
+
+def test_a_wrong_will_start_is_a_difference():
+    assert "podpath: Running" in follow(THREE_NODES, pending("0/4 nodes are available")).details[0]
+
+
+def test_a_pending_message_must_be_equal():
+    no_nodes = scenario([], [pod("p")])
+    assert follow(no_nodes, pending("no nodes available to schedule pods")) is None
+    assert follow(no_nodes, pending("no nodes")).step == 1
+
+
+def test_shrinking_keeps_only_what_shows_the_difference():
+    def differs(candidate):
+        for number, step in enumerate(candidate.steps):
+            if any(dig(each.obj, "spec", "hostNetwork") for each in step.documents):
+                return Mismatch(number, ())
+        return None
+
+    culprit = pod("culprit", hostNetwork=True, priorityClassName="high")
+    small = shrink(scenario([node("a"), node("b")], [pod("x")], [pod("y"), culprit], [pod("z")]), differs, budget=50)
+
+    assert [[each.obj for each in step.documents] for step in small.steps] == [
+        [node("b")],
+        [pod("culprit", hostNetwork=True)],
+    ]
+
+
+def test_a_seed_always_gives_the_same_scenario():
+    first, again, other = ([[d.obj for d in s.documents] for s in generate(seed).steps] for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_random_scenarios_reach_every_kind_of_refusal():
+    said = set()
+    for seed in range(150):
+        pods = simulate(generate(seed)).cluster.store.pods.values()
+        said |= {each.blocker.cause.message for each in pods if each.blocker}
+    text = "\n".join(said)
+    wanted = [
+        *("Insufficient cpu", "Insufficient example.org/gpu", "Too many pods", "untolerated taint", "free ports"),
+        *("were unschedulable", "node affinity/selector", "satisfy plugin(s) [NodeAffinity]", "pod affinity rules"),
+        *("pod anti-affinity rules", "existing pods anti-affinity", "spread constraints", "missing required label"),
+        *("unbound immediate", "persistent volumes to bind", "max volume count", "ReadWriteOncePod", "Multi-Attach"),
+        *("no available disk", "preemptionPolicy=Never", "scheduling gates", "no nodes available", "not found"),
+    ]
+    assert [words for words in wanted if words not in text] == []
+
+
+@pytest.mark.slow
+def test_a_short_batch_agrees_with_real_kubernetes(lab):
+    verdicts = {seed: judge(lab, generate(seed, lab.version)) for seed in range(5)}
+    assert {seed: verdict.mismatch for seed, verdict in verdicts.items() if verdict.mismatch} == {}
