@@ -67,7 +67,9 @@ def test_a_lab_is_never_given_an_address_to_call(tmp_path):
 
 @pytest.mark.slow
 def test_what_was_taken_for_granted_is_supplied(lab, tmp_path):
-    needy = pod("needy", "64", "shop", serviceAccountName="robot", priorityClassName="gold", nodeSelector={"gpu": "yes"})
+    needy = pod(
+        "needy", "64", "shop", serviceAccountName="robot", priorityClassName="gold", nodeSelector={"gpu": "yes"}
+    )
     needy["spec"]["containers"][0] |= {
         "envFrom": [{"secretRef": {"name": "token"}}],
         "volumeMounts": [{"name": "data", "mountPath": "/data"}],

@@ -13,7 +13,9 @@ from podpath.errors import InputError
 from podpath.kube.version import KubeVersion
 from podpath.lab.programs import CONTROL_PLANE, find_control_plane, find_program, install_folder
 
-NEVER_READY = f"#!{sys.executable}\n" + """\
+NEVER_READY = (
+    f"#!{sys.executable}\n"
+    + """\
 import fcntl, os, time
 lock = open(os.environ["ALIVE"], "w")
 fcntl.flock(lock, fcntl.LOCK_EX)
@@ -21,6 +23,7 @@ open("etcd.sock:0", "w").close()
 print("up", file=lock, flush=True)
 time.sleep(60)
 """
+)
 
 
 def program(folder, name, text):

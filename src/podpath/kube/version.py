@@ -28,6 +28,21 @@ class KubeVersion:
         return self.minor >= 34
 
     @property
+    def counts_sidecar_ports(self) -> bool:
+        """Whether the scheduler sees the host ports of sidecars."""
+        return self.minor >= 34
+
+    @property
+    def single_pod_conflict(self) -> str:
+        """The scheduler's words for a ReadWriteOncePod claim that another pod holds."""
+        if self.minor < 34:
+            return "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode"
+        return (
+            "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode "
+            "already in-use by another pod"
+        )
+
+    @property
     def new_cel_minor(self) -> int:
         """The release whose CEL libraries a new expression may use: the one before, which allows a rollback."""
         return self.minor - 1

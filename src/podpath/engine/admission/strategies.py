@@ -84,6 +84,8 @@ def _drop_disabled_fields(request: Request) -> None:
     if spec is None:
         return
     spec.pop("hostnameOverride", None)
+    if not request.store.settings.version.has_pod_level_resources:
+        spec.pop("resources", None)
     for (field, _), container in podspec.containers(spec):
         sidecar = field == "initContainers" and podspec.is_sidecar(container)
         if not sidecar and request.store.settings.version.drops_container_restart_policy:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from podpath.diagnose.rows import plain_report
-from podpath.engine.cluster import Cluster
 from podpath.engine.pod import Pod, changed
 from podpath.engine.scenario import Scenario
 from podpath.engine.scheduler.attempt import Attempt
@@ -18,6 +17,7 @@ from podpath.engine.scheduler.chooser import Chooser
 from podpath.engine.scheduler.nodes import Ints
 from podpath.engine.scheduler.plugin import Context
 from podpath.engine.scheduler.scheduler import Scheduler
+from podpath.engine.simulation import starting_cluster
 from podpath.lab.compare import differences
 from podpath.lab.differential.trace import Move, StepTrace, identity, with_revisions
 from podpath.report import Report
@@ -31,7 +31,7 @@ class Mismatch(NamedTuple):
 
 
 def follow(scenario: Scenario, traces: list[StepTrace]) -> Mismatch | None:
-    cluster = Cluster(scenario.settings)
+    cluster = starting_cluster(scenario)
     scheduler = cluster.scheduler = _Follower(cluster.store)
     for number, (step, seen) in enumerate(zip(scenario.steps, traces, strict=True)):
         script = scheduler.start(seen)

@@ -1,10 +1,13 @@
 """Two pods on one node cannot hold the same host port."""
 
+from collections.abc import Mapping
 from typing import Self
 
-from podpath.engine.pod import Pod
+from podpath.engine.pod import Pod, Shape
 from podpath.engine.reason import Reason
 from podpath.engine.scheduler.plugin import Context, Plugin, Rejection, Rows
+from podpath.kube.objects import FieldPath
+from podpath.kube.podspec import HostPort
 
 MESSAGE = "node(s) didn't have free ports for the requested pod ports"
 
@@ -17,7 +20,7 @@ class NodePorts(Plugin):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        ports = context.shape.host_ports
+        ports = self._ports_of(context.shape)
         self._holders = [
             (port, Reason("host-port", MESSAGE, ("spec", *path), facts={"port": port}), context.table.zeros())
             for port, path in ports.items()
@@ -31,8 +34,13 @@ class NodePorts(Plugin):
 
     def count(self, pod: Pod, row: int, times: int) -> None:
         for port, _, holders in self._holders:
-            if any(map(port.clashes, pod.shape.host_ports)):
+            if any(map(port.clashes, self._ports_of(pod.shape))):
                 holders[row] += times
 
     def filter(self, rows: Rows) -> list[Rejection]:
         return [Rejection(reason, holders[rows] > 0, True) for _, reason, holders in self._holders]
+
+    def _ports_of(self, shape: Shape) -> Mapping[HostPort, FieldPath]:
+        if self.context.store.settings.version.counts_sidecar_ports:
+            return shape.host_ports
+        return {port: path for port, path in shape.host_ports.items() if path[0] == "containers"}

@@ -10,9 +10,6 @@ from podpath.engine.volumes.claims import ClaimUse, claims_of, missing_claim
 from podpath.kube.objects import Obj, dig
 
 DISK_IN_USE = "node(s) had no available disk"
-CLAIM_IN_USE = (
-    "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod"
-)
 _DISK_IDENTITY = {"gcePersistentDisk": ("pdName",), "awsElasticBlockStore": ("volumeID",), "iscsi": ("iqn",)}
 
 
@@ -69,7 +66,8 @@ class VolumeRestrictions(Plugin):
             self._single_pod.add(use.key.name)
             users = self.context.store.pods_by_claim[use.key].values()
             if holders := [pod.key for pod in users if occupies(pod) and pod.key != self.context.pod.key]:
-                self._held.append(Reason("volume-single-pod", CLAIM_IN_USE, use.path, (use.key, *holders)))
+                message = self.context.store.settings.version.single_pod_conflict
+                self._held.append(Reason("volume-single-pod", message, use.path, (use.key, *holders)))
 
 
 def disks_conflict(one: Obj, other: Obj) -> bool:
