@@ -92,6 +92,10 @@ def test_what_kubectl_drops_in_silence_gets_a_notice(data, notice):
     [
         (f"{POD}---\n{POD} bad: [\n", "f:10: not valid YAML"),
         (f"{POD}\tlabels: {{}}\n", "f:5: a tab indents this line"),
+        (f"{POD}---\n{POD}".replace("\n", "\r"), "f:5: lines end in a lone carriage return"),
+        (POD.replace("kind: ", "kind:\u00a0"), "f:2: a no-break space follows this key"),
+        (f"{JSON_POD[:-1]},\n  // why\n" + '"a": 1}', "f:2: JSON has no comments"),
+        (f"{JSON_POD[:-1]},\n" + '"a": NaN}', "f:2: not valid JSON: a number is NaN"),
         (f"{POD}----\n", "f:5: kubectl allows only a comment after `---`"),
         (f"--- {JSON_POD}\n", "f:1: kubectl allows only a comment after `---`"),
         (f"%YAML 1.1\n---\n{POD}", "f:1: kubectl does not accept %YAML"),

@@ -23,6 +23,7 @@ _WHOLE_FILE = (
         r"^(?:Pulled: \S+\r?\n)?Digest: sha256:",
         "Helm printed this while it pulled the chart, and it is no manifest; remove the Pulled and Digest lines",
     ),
+    (r"^[ -]*[\w./-]+:[\u00a0\u202f]", "a no-break space follows this key; replace it with a plain space"),
     (r"^```", "this is a Markdown code fence; keep only the YAML inside it"),
     (r"^(?:<{7}|>{7}) ", "the file has an unresolved merge conflict"),
     (r"\A\s*<(?:!DOCTYPE|!doctype|html)", "this is a web page, not a manifest; download the raw file"),
@@ -32,7 +33,6 @@ _FAILING_LINE = (
     (r"^ *\t", "a tab indents this line; YAML allows only spaces there"),
     (r"^ *[\u00a0\u2000-\u200b\u202f\u3000]", "no-break spaces indent this line; replace them with plain spaces"),
     (r"^\ufeff", "a byte order mark is in the middle of the file, as when files are joined; remove it"),
-    (r"\r(?!\n)", "lines end in a lone carriage return, which kubectl does not take for a line end before `---`"),
 )
 
 
@@ -43,6 +43,9 @@ def explained(error: InputError, text: Text) -> InputError:
     for pattern, cause in _WHOLE_FILE:
         if match := re.search(pattern, text.readable, re.MULTILINE):
             return text.error(cause, match.start())
+    comment = re.search(r"^[ \t]*(?://|/\*)", text.readable, re.MULTILINE)
+    if comment and error.cause.startswith("not valid") and text.readable.lstrip().startswith(("{", "/")):
+        return text.error("JSON has no comments, and YAML's start with #; remove this one", comment.start())
     if error.line and error.cause.startswith("not valid YAML"):
         line = "".join(text.readable.split("\n", error.line)[error.line - 1 : error.line])
         for pattern, cause in _FAILING_LINE:

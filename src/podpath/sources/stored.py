@@ -13,7 +13,7 @@ from msgspec import Raw, Struct
 from podpath.kube.objects import Obj
 from podpath.sources import limits
 from podpath.sources.files import typed_item, why_no_object
-from podpath.sources.stream import is_too_deep
+from podpath.sources.stream import is_too_deep, json_float
 
 _NOTHING = Raw(b"null")
 _NODE_NAME = re.compile(rb'"nodeName":\s*"([-.\w]+)"')
@@ -112,6 +112,7 @@ class Page(Struct, rename="camel"):
 
 decode_page = msgspec.json.Decoder(Page).decode
 _decode_item = msgspec.json.Decoder(_Item).decode
+_decode_value = msgspec.json.Decoder(float_hook=json_float).decode
 _decode_fields = msgspec.json.Decoder(dict[str, Raw] | None).decode
 
 
@@ -141,6 +142,8 @@ class StoredReader:
             raise StoredError(f"this is not as an API server writes it: {error}") from None
         except UnicodeDecodeError:
             raise StoredError("this object is not UTF-8; save the file as UTF-8") from None
+        except OverflowError:
+            raise StoredError("a number in this object is too large") from None
         except RecursionError:
             raise StoredError(limits.TOO_DEEP) from None
 
@@ -221,7 +224,7 @@ class StoredReader:
 
 
 def _decode(written: bytes) -> Any:
-    value = msgspec.json.decode(written)
+    value = _decode_value(written)
     if written.count(b"{") + written.count(b"[") > limits.MAX_DEPTH and is_too_deep(value):
         raise StoredError(limits.TOO_DEEP)
     return value

@@ -84,6 +84,8 @@ def _yaml_parts(text: Text, at: int, notices: list[str], json_error: InputError 
 
 def _yaml_spans(text: Text, at: int) -> Iterator[tuple[int, int]]:
     content = text.readable
+    if (lone := content.find("\r---", at)) >= 0:
+        raise text.error("lines end in a lone carriage return, so kubectl misses this `---`; use LF or CRLF", lone + 1)
     for separator in _SEPARATOR.finditer(content, at):
         yield at, separator.start()
         if separator[1].strip()[:1] not in ("", "#"):
@@ -97,8 +99,10 @@ def _json_part(text: Text, start: int) -> Part:
         value, end = _DECODER.raw_decode(text.readable, start)
     except RecursionError:
         raise text.error(limits.TOO_DEEP, start) from None
-    except OverflowError:
-        raise text.error("not valid JSON: a number is out of range", start) from None
+    except OverflowError as error:
+        word = re.compile(rf"[:,\[]\s*({re.escape(error.args[0])})").search(text.readable, start)
+        cause = "not valid JSON: a number is NaN, infinite or too large"
+        raise text.error(cause, word.start(1) if word else start) from None
     if is_too_deep(value):
         raise text.error(limits.TOO_DEEP, start)
     if _ESCAPED_SURROGATE.search(text.readable, start, end):
@@ -106,17 +110,17 @@ def _json_part(text: Text, start: int) -> Part:
     return Part(text, value, start, end, start, is_json=True)
 
 
-def _json_float(word: str) -> int | float:
+def json_float(word: str) -> int | float:
     if not math.isfinite(number := float(word)):
-        raise OverflowError
+        raise OverflowError(word)
     return whole_if_possible(number)
 
 
 def _json_int(word: str) -> int | float:
-    return int(word) if len(word) <= 20 else _json_float(word)
+    return int(word) if len(word) <= 20 else json_float(word)
 
 
-_DECODER = json.JSONDecoder(parse_float=_json_float, parse_int=_json_int, parse_constant=_json_float)
+_DECODER = json.JSONDecoder(parse_float=json_float, parse_int=_json_int, parse_constant=json_float)
 
 
 def is_too_deep(value: Any) -> bool:
