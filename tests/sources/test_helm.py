@@ -141,3 +141,26 @@ def test_a_finished_hook_is_gone_and_one_that_cannot_start_stays_in_the_report()
     report = podpath.check(SHOP, nodes="1x2cpu,4Gi", set_values="migrate.cpu=8")
     assert {row.workload: row.fate for row in report.pods}["Job/migrate"] == "Unschedulable"
     assert report.exit_code() == 1
+
+
+@pytest.mark.parametrize(("verb", "fate"), [("create", "Running"), ("get", "Stuck")])
+def test_a_secret_that_a_hook_may_create_is_not_reported_missing(tmp_path, verb, fate):
+    chart = shutil.copytree(SHOP, tmp_path / "shop")
+    (chart / "templates" / "certificate.yaml").write_text(f"""
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{name: certify}}
+rules: [{{apiGroups: [""], resources: [secrets], verbs: [{verb}]}}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {{name: certify, annotations: {{helm.sh/hook: pre-install}}}}
+spec: {{restartPolicy: Never, containers: [{{name: a, image: a, args: [--secret-name=tls]}}]}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {{name: webhook}}
+spec: {{containers: [{{name: a, image: a, envFrom: [{{secretRef: {{name: tls}}}}]}}]}}
+""")
+    report = podpath.check(chart, complete=True, nodes="1x2cpu,4Gi")
+    assert {row.name: row.fate for row in report.pods}["webhook"] == fate

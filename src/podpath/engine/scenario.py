@@ -23,8 +23,12 @@ class Knowledge:
     complete: bool = False
     listed: frozenset[tuple[str, str]] = frozenset()
     """Kinds that were read in full, each with a namespace, or with "" for the whole cluster."""
+    unsure: frozenset[Key] = frozenset()
+    """Exceptions: objects that something outside the model, such as a Helm hook's Job, may create."""
 
     def covers(self, key: Key) -> bool:
+        if key in self.unsure:
+            return False
         return self.complete or (key.kind, "") in self.listed or (key.kind, key.namespace) in self.listed
 
 

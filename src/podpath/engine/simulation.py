@@ -37,7 +37,7 @@ def starting_cluster(scenario: Scenario) -> Cluster:
     if cluster.store.is_unknown(Key("Node", "", "")) and not any(each.obj["kind"] == "Node" for each in documents):
         use_ideal_nodes(cluster)
     if scenario.existing:
-        load_existing(cluster.store, scenario.existing)
+        load_existing(cluster.store, scenario.existing, final=not scenario.steps)
         cluster.settle()
     return cluster
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from podpath.engine.api import REMARKS
-from podpath.engine.scenario import Knowledge, Scenario, Step
+from podpath.engine.scenario import Scenario, Step
 from podpath.engine.scheduler.nodes import IDEAL
 from podpath.engine.simulation import Run
 from podpath.engine.store import Store
@@ -40,9 +40,7 @@ _SUBSTITUTES: dict[str, Obj] = {
 def completed(scenario: Scenario, run: Run) -> Scenario:
     given = scenario.settings.knowledge
     listed = {(kind, "") for kind in BUILT_IN if kind not in _NODE_AGENT_ASSUMES}
-    settings = replace(
-        scenario.settings, knowledge=Knowledge(given.complete, given.listed | listed), operators=frozenset()
-    )
+    settings = replace(scenario.settings, knowledge=replace(given, listed=given.listed | listed), operators=frozenset())
     substitutes = (*_substitutes([state.store for state in run.states]), *_real_nodes(run.cluster.store))
     steps = [replace(step, documents=_playable(step.documents)) for step in scenario.steps]
     return Scenario((Step(ASSUMED, tuple(map(Document, substitutes))), *steps), _playable(scenario.existing), settings)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from podpath.engine.scenario import Knowledge, Scenario, Settings, Step
 from podpath.errors import InputError
 from podpath.kube.document import Document
-from podpath.kube.objects import dig
+from podpath.kube.objects import Key, dig
 from podpath.kube.version import DEFAULT_VERSION, KNOWN_VERSIONS, KubeVersion
 from podpath.sources import nodes, profiles
 from podpath.sources.inputs import NAMESPACE, Inputs, minor_of, nearest_known
@@ -67,20 +67,29 @@ def _load(inputs: Inputs, progress: Progress, events: bool) -> Loaded:
     pools = [Step(nodes.OPTION, nodes.node_documents(inputs.nodes))] if inputs.nodes else []
     paths = Paths(inputs)
     state = read_state(inputs, paths.preview(), progress, events=events)
+    version = asked or _version_of(state)
+    steps = paths.steps(state, version)
     settings = Settings(
-        knowledge=Knowledge(inputs.complete, frozenset(state.listed)),
-        version=asked or _version_of(state),
+        knowledge=Knowledge(inputs.complete, frozenset(state.listed), _made_by_hooks(steps)),
+        version=version,
         namespace=inputs.namespace or "default",
         user=inputs.acting_user(),
         operators=frozenset(inputs.operators),
         assume_webhooks_allow=inputs.assume_webhooks_allow,
     )
-    steps = paths.steps(state, settings.version)
     if inputs.paths and not any(step.documents for step in steps):
         raise InputError("; ".join(["there are no Kubernetes objects to check", *paths.notices]))
     existing = _restored(state, steps, settings.namespace) if state.documents and steps else state.documents
     scenario = Scenario((*pools, *steps), tuple(profiles.with_configurations(existing)), settings)
     return Loaded(scenario, (*notices, *state.notices, *paths.notices))
+
+
+def _made_by_hooks(steps: list[Step]) -> frozenset[Key]:
+    if not any(step.run_to_completion for step in steps):
+        return frozenset()
+    from podpath.sources.helm.made import maybe_made_by_hooks
+
+    return frozenset(maybe_made_by_hooks(steps))
 
 
 def _restored(state: State, steps: list[Step], namespace: str) -> list[Document]:

@@ -4,6 +4,10 @@ The real hashes cannot be worked out again, so templates take the names that the
 ReplicaSets and ControllerRevisions; then the pods tell what those were.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
 from podpath.engine.apply import DOCUMENTS, SOURCES
 from podpath.engine.controllers import revisions
 from podpath.engine.controllers.deployment import HASH_LABEL
@@ -11,21 +15,57 @@ from podpath.engine.controllers.revisions import Revision
 from podpath.engine.existing.decode import decoded
 from podpath.engine.pod import Pod, Shape, logical_uid
 from podpath.engine.store import Store
-from podpath.kube.objects import Key, Obj, annotations_of, dig, key_of, labels_of, owner_reference, with_value
+from podpath.kube.document import Document, Position
+from podpath.kube.objects import (
+    FieldPath,
+    Key,
+    Obj,
+    annotations_of,
+    dig,
+    key_of,
+    labels_of,
+    owner_reference,
+    with_value,
+)
 
 _SET_BY_ADMISSION = ("priority", "preemptionPolicy", "overhead")
 
 
-def infer_replica_sets(store: Store) -> None:
-    """Stands in for each Deployment's ReplicaSet that was not given, though its pods were."""
-    by_deployment: dict[Key, list[list[Pod]]] = {}
+Orphans = dict[Key, list[list[Pod]]]
+"""For each Deployment, the pods of each of its ReplicaSets that was not given, oldest first."""
+
+
+def orphans_by_deployment(store: Store) -> Orphans:
+    by_deployment: Orphans = {}
     for owner in store.pods_by_owner.groups():
         if owner.kind == "ReplicaSet" and store.is_unknown(owner):
             pods = [pod for pod in store.pods_by_owner[owner].values() if pod.active]
             if pods and owner.name.endswith(suffix := f"-{pods[0].shape.labels.get(HASH_LABEL)}"):
                 key = Key("Deployment", owner.namespace, owner.name.removesuffix(suffix))
                 by_deployment.setdefault(key, []).append(pods)
-    for key, groups in by_deployment.items():
+    return by_deployment
+
+
+def inferred_deployments(store: Store, orphans: Orphans) -> Iterator[Document]:
+    """Those that were not given and have a pod in trouble, so that a fix can be tried on the Deployment."""
+    for key, (pods, *others) in orphans.items():
+        source = pods[0].shape.source
+        if others or not source or not store.is_unknown(key) or all(pod.ready for pod in pods):
+            continue
+        template = with_value(_template_of(pods[0].shape), ("metadata", "labels", HASH_LABEL), None)
+        spec = {"replicas": len(pods), "selector": {"matchLabels": labels_of(template)}, "template": template}
+        metadata = {"name": key.name, "namespace": key.namespace}
+        obj: Obj = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec}
+        obj["status"] = {"updatedReplicas": len(pods)}
+        yield replace(source.document, obj=obj, locator=partial(_locate_in_pod, source.document))
+
+
+def _locate_in_pod(pod: Document, path: FieldPath) -> Position:
+    return pod.locate(path[2:] if path[:2] == ("spec", "template") else ())
+
+
+def infer_replica_sets(store: Store, orphans: Orphans) -> None:
+    for key, groups in orphans.items():
         deployment = store.get(key)
         rolled_out = deployment and dig(deployment, "status", "updatedReplicas")
         for pods in groups:

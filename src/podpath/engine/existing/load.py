@@ -18,7 +18,8 @@ from podpath.kube.objects import LAST_APPLIED_ANNOTATION, TEMPLATE_PATHS, Key, O
 _RESTARTED_AT = ("metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
 
 
-def load_existing(store: Store, documents: Iterable[Document]) -> None:
+def load_existing(store: Store, documents: Iterable[Document], *, final: bool = False) -> None:
+    """`final` says that no manifests follow, which could differ from what is inferred about a Deployment."""
     pods = []
     for document in sorted(documents, key=_creation_time):
         kind = document.obj["kind"]
@@ -30,7 +31,10 @@ def load_existing(store: Store, documents: Iterable[Document]) -> None:
             _load_object(store, document)
     for pod in load_pods(store, pods):
         _remember_applied(store, pod.key, {"metadata": pod.shape.metadata})
-    history.infer_replica_sets(store)
+    orphans = history.orphans_by_deployment(store)
+    for document in history.inferred_deployments(store, orphans) if final else ():
+        _load_object(store, document)
+    history.infer_replica_sets(store, orphans)
     history.name_revisions(store)
 
 
