@@ -8,6 +8,7 @@ import json
 import re
 import time
 
+from podpath.engine.admission.decoding import without_nulls
 from podpath.engine.scenario import ADMIN, Settings
 from podpath.kube.objects import BUILT_IN_GROUPS, LAST_APPLIED_ANNOTATION, Obj, dig, group_of, with_value
 from podpath.lab.client import ApiError
@@ -60,7 +61,7 @@ class Applier:
             path = self.path_of(obj)
             if self._as or not path or not isinstance(dig(obj, "metadata", "annotations") or {}, dict):
                 return False
-            if self._api.get(path):
+            if obj != without_nulls(obj) or self._api.get(path):  # kubectl prunes nulls; the server would not
                 return False
             noted = with_value(obj, ("metadata", "annotations", LAST_APPLIED_ANNOTATION), json.dumps(obj))
             self._api.request("POST", f"{path.rpartition('/')[0]}?fieldValidation=Strict", noted)

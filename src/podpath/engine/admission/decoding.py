@@ -7,8 +7,10 @@ container's `name` and `resources`) are filled in. Quantities become canonical t
 import difflib
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import Any
+
+import msgspec
 
 from podpath.engine.admission.request import Refusal
 from podpath.engine.reason import Reason
@@ -26,7 +28,7 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", r
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/\r\n]*")
 
 
-class _Place(NamedTuple):
+class _Place(msgspec.Struct, gc=False):
     """A struct's field, which is what a type error names however deep in the field's lists the value is."""
 
     struct: str
@@ -114,13 +116,10 @@ class _Decoder:
 
     def quantity(self, kind: str, value: Any, path: FieldPath, place: _Place) -> str:
         try:
-            amount = parse_quantity(value.strip() if isinstance(value, str) else value)
+            return _canonical(value if type(value) in (str, int, float) else "", place.field.go == "v1.ResourceList")
         except QuantityError as error:
             self.aborts.append(Reason("quantity-invalid", str(error), path, facts={"value": value}))
             return "0"
-        if place.field.go == "v1.ResourceList":
-            amount = Quantity(amount.milli * 10**6, amount.notation)
-        return str(amount)
 
     def time(self, kind: str, value: Any, path: FieldPath, place: _Place) -> Any:
         if not isinstance(value, str):
@@ -215,6 +214,12 @@ def _metadata(decoder: _Decoder, obj: Obj) -> Any:
 @cache
 def _always_present(struct: str) -> list[tuple[str, Field]]:
     return [(name, field) for name, field in fields_of(struct).items() if field.default is not None]
+
+
+@lru_cache(maxsize=4096)
+def _canonical(written: str | float, whole_thousandths: bool) -> str:
+    amount = parse_quantity(written.strip() if isinstance(written, str) else written)
+    return str(Quantity(amount.milli * 10**6, amount.notation) if whole_thousandths else amount)
 
 
 def _json_type(kind: str) -> str:

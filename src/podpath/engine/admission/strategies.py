@@ -86,6 +86,7 @@ def _drop_disabled_fields(request: Request) -> None:
     spec.pop("hostnameOverride", None)
     if not request.store.settings.version.has_pod_level_resources:
         spec.pop("resources", None)
+    _drop_image_volumes(spec)
     for (field, _), container in podspec.containers(spec):
         sidecar = field == "initContainers" and podspec.is_sidecar(container)
         if not sidecar and request.store.settings.version.drops_container_restart_policy:
@@ -95,12 +96,19 @@ def _drop_disabled_fields(request: Request) -> None:
         for variable in container.get("env", ()):
             variable.get("valueFrom", {}).pop("fileKeyRef", None)
     for volume in spec.get("volumes", ()):
-        volume.pop("image", None)
         for source in dig(volume, "projected", "sources") or ():
             source.pop("clusterTrustBundle", None)
             source.pop("podCertificate", None)
     if request.key.kind == "StatefulSet":
         request.obj["spec"]["updateStrategy"].get("rollingUpdate", {}).pop("maxUnavailable", None)
+
+
+def _drop_image_volumes(spec: Obj) -> None:
+    if dropped := {volume["name"] for volume in spec.get("volumes", ()) if "image" in volume}:
+        _set(spec, "volumes", [volume for volume in spec["volumes"] if "image" not in volume] or None)
+        for _, container in podspec.containers(spec):
+            kept = [mount for mount in container.get("volumeMounts", ()) if mount["name"] not in dropped]
+            _set(container, "volumeMounts", kept or None)
 
 
 def _pod(request: Request) -> None:

@@ -1,21 +1,23 @@
 """What every cluster and every namespace has without anyone writing it."""
 
+from podpath.engine.admission.validation.cluster import SYSTEM_PRIORITIES
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.store import Change, Store
 from podpath.kube.objects import Key, Obj, key_of
 
 ROOT_CA = "kube-root-ca.crt"
 _NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
-_PRIORITY_CLASSES = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 
 
 def found_cluster(store: Store) -> None:
     for name in _NAMESPACES:
         metadata = {"name": name, "labels": {"kubernetes.io/metadata.name": name}}
         store.put({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata, "status": {"phase": "Active"}})
-    for name, value in _PRIORITY_CLASSES.items():
+    for name, value in SYSTEM_PRIORITIES.items():
         fields = {"metadata": {"name": name}, "value": value, "preemptionPolicy": "PreemptLowerPriority"}
         store.put({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", **fields})
+    api_server = {"metadata": {"name": "kubernetes", "namespace": "default"}, "spec": {"type": "ClusterIP"}}
+    store.put({"apiVersion": "v1", "kind": "Service", **api_server})
 
 
 def furnishings(namespace: str) -> dict[Key, Obj]:

@@ -53,7 +53,7 @@ def check_replication_controller(errors: Errors, controller: Obj) -> None:
     if "template" not in spec:
         errors.required(_TEMPLATE)
         return
-    check_selects_template(errors, {"matchLabels": spec.get("selector", {})}, spec["template"])
+    _check_match(errors, {"matchLabels": spec.get("selector", {})}, spec["template"])
     check_template(errors, _TEMPLATE, spec["template"])
     _check_runs_for_ever(errors, spec, "ReplicationController")
 
@@ -73,7 +73,7 @@ def check_stateful_set(errors: Errors, stateful_set: Obj, *, new: bool = True) -
     for path in (("replicas",), ("minReadySeconds",), ("ordinals", "start")):
         errors.not_negative((*_SPEC, *path), dig(spec, *path))
     if _check_own_selector(errors, spec, "statefulset", ""):
-        check_selects_template(errors, spec.get("selector"), spec["template"])
+        _check_match(errors, spec.get("selector"), spec["template"])
         check_template(errors, _TEMPLATE, _as_its_pods(spec))
     _check_runs_for_ever(errors, spec, "StatefulSet")
 
@@ -108,9 +108,14 @@ def check_stateful_set_update(errors: Errors, stateful_set: Obj, old: Obj) -> No
 
 
 def check_selects_template(errors: Errors, selector: Obj | None, template: Obj) -> None:
+    if is_valid_selector(selector):
+        _check_match(errors, selector, template)
+
+
+def _check_match(errors: Errors, selector: Obj | None, template: Obj) -> None:
     """`selector-mismatch` has the facts `selector` and `labels`."""
     labels = labels_of(template)
-    if is_valid_selector(selector) and not label_selector(selector).matches(labels):
+    if not label_selector(selector).matches(labels):
         detail = "`selector` does not match template `labels`"
         here = (*_TEMPLATE, "metadata", "labels")
         errors.invalid(here, printing.labels(labels), detail, "selector-mismatch", selector=selector, labels=labels)
@@ -152,7 +157,7 @@ def _check_own_selector(errors: Errors, spec: Obj, noun: str, if_invalid: str) -
 
 def _check_replicated(errors: Errors, spec: Obj) -> None:
     if _check_own_selector(errors, spec, "deployment", "invalid label selector"):
-        check_selects_template(errors, spec.get("selector"), spec["template"])
+        _check_match(errors, spec.get("selector"), spec["template"])
         check_template(errors, _TEMPLATE, spec["template"])
         _check_runs_for_ever(errors, spec, "ReplicaSet")
 
