@@ -90,3 +90,10 @@ def test_a_mutating_policy_casts_a_doubt_once_it_is_bound():
     assert admitted(cluster, pod("before")).doubts == ()
     admitted(cluster, thing(version, "MutatingAdmissionPolicyBinding", "b", spec={"policyName": "p"}))
     assert [doubt.code for doubt in admitted(cluster, pod("after")).doubts] == ["mutating-policy"]
+
+
+def test_a_malformed_mutating_policy_is_refused():
+    spec = {"matchConstraints": {"resourceRules": "pods"}}
+    policy = thing("admissionregistration.k8s.io/v1beta1", "MutatingAdmissionPolicy", "p", spec=spec)
+    (reason,) = refused(cluster_with(), policy).reasons
+    assert (reason.code, reason.path) == ("wrong-type", ("spec", "matchConstraints", "resourceRules"))

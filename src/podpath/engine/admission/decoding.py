@@ -16,11 +16,16 @@ from podpath.engine.admission.request import Refusal
 from podpath.engine.reason import Reason
 from podpath.kube.gotext import quote
 from podpath.kube.kinds import Resource
-from podpath.kube.objects import FieldPath, Obj, format_path
+from podpath.kube.objects import FieldPath, Obj, format_path, kind_of
 from podpath.kube.quantity import Quantity, QuantityError, parse_quantity
 from podpath.kube.schema import Field, fields_of
 
 _METADATA = Field("meta.v1.ObjectMeta", go="v1.ObjectMeta")
+# Kinds that a default server has no schema for. The part of their spec that is read has the shape of another kind's.
+_SPEC_LIKE = {
+    "MutatingAdmissionPolicy": "admissionregistration.v1.ValidatingAdmissionPolicySpec",
+    "MutatingAdmissionPolicyBinding": "admissionregistration.v1.ValidatingAdmissionPolicyBindingSpec",
+}
 _BITS = {"int32": 31, "int64": 63, "intstr": 31}
 _ZEROS = {"string": "", "bytes": "", "bool": False, "int32": 0, "int64": 0, "float": 0, "intstr": 0, "quantity": "0"}
 _JSON_NAMES = {str: "string", bool: "bool", int: "number", float: "number", list: "array", dict: "object"}
@@ -203,7 +208,12 @@ def without_nulls(value: Any) -> Any:
 def _object(decoder: _Decoder, obj: Obj, resource: Resource) -> Obj:
     if resource.struct:
         return decoder.struct(resource.struct, obj, ())
-    return {**without_nulls(obj), "metadata": _metadata(decoder, obj)}
+    decoded = {**without_nulls(obj), "metadata": _metadata(decoder, obj)}
+    if struct := _SPEC_LIKE.get(kind_of(obj)):
+        path = ("spec",)
+        decoded["spec"] = decoder.value(struct, obj.get("spec"), path, _Place(resource.kind, Field(struct), path))
+        decoder.unknown.clear()
+    return decoded
 
 
 def _metadata(decoder: _Decoder, obj: Obj) -> Any:
