@@ -483,3 +483,64 @@ apiVersion: example.org/v1
 kind: Gadget
 metadata: {name: case-0}
 spec: {replica: 2}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: orders.example.org}
+spec:
+  group: example.org
+  scope: Cluster
+  names: {kind: Order, plural: orders}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          metadata: {type: object, properties: {name: {type: string, maxLength: 8}}}
+          spec:
+            type: object
+            required: [b, a]
+            maxProperties: 2
+            x-kubernetes-validations: [{rule: 'true'}]
+            properties:
+              a: {type: integer, minimum: 5, multipleOf: 2, enum: [6]}
+              b: {type: string}
+              c: {type: array, maxItems: 1, items: {type: string, pattern: ^a, format: date}}
+---
+apiVersion: example.org/v1
+kind: Order
+metadata: {name: many}
+spec: {}
+---
+apiVersion: example.org/v1
+kind: Order
+metadata: {name: wrong}
+spec: {a: 1}
+---
+apiVersion: example.org/v1
+kind: Order
+metadata: {name: items}
+spec: {c: [b, c]}
+---
+apiVersion: example.org/v1
+kind: Order
+metadata: {name: crowded}
+spec: {a: 1, b: 1, c: 1}
+---
+apiVersion: example.org/v1
+kind: Order
+metadata: {name: much-too-long}
+spec: {a: 6, b: x}
+---
+apiVersion: example.org/v1
+kind: Order
+metadata: {name: Bad_Name}
+spec: {a: 6}
+---
+apiVersion: example.org/v1
+kind: Order
+metadata: {name: text}
+spec: abc

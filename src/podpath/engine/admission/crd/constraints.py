@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from collections.abc import Sized
 from typing import Any
 
 from podpath.cel import EvalError
@@ -36,12 +37,12 @@ def check_value(schema: Schema, pair: Pair, path: FieldPath, errors: Errors) -> 
     if schema.enum and not contains(schema.enum, value):
         supported = [each if isinstance(each, str) else to_json(each) for each in schema.enum]
         errors.unsupported(path, value, supported)
-    if isinstance(value, dict) and not _fits(schema.min_properties, schema.max_properties, value, path, errors):
-        return
+    if isinstance(value, dict):
+        _size(schema.min_properties, schema.max_properties, value, path, errors)
     for step, child, part in parts(schema, pair):
         check_value(child, part, (*path, step), errors)
     if isinstance(value, list):
-        _fits(schema.min_items, schema.max_items, value, path, errors)
+        _size(schema.min_items, schema.max_items, value, path, errors)
     elif isinstance(value, dict):
         _members(schema, value, path, errors)
 
@@ -143,17 +144,12 @@ def _is_multiple(number: float, factor: float) -> bool:
     return math.isfinite(times) and math.isclose(times, round(times), rel_tol=1e-9)
 
 
-def _fits(
-    low: int | None, high: int | None, value: list[Any] | dict[str, Any], path: FieldPath, errors: Errors
-) -> bool:
+def _size(low: int | None, high: int | None, value: Sized, path: FieldPath, errors: Errors) -> None:
     if low is not None and len(value) < low:
         noun = "items" if isinstance(value, list) else "properties"
         _complain(errors, path, len(value), f"should have at least {low} {noun}")
     elif high is not None and len(value) > high:
         errors.too_many(path, len(value), high)
-    else:
-        return True
-    return False
 
 
 def _members(schema: Schema, value: dict[str, Any], path: FieldPath, errors: Errors) -> None:
