@@ -9,7 +9,7 @@ from podpath.engine.admission.request import Refusal
 from podpath.kube.document import Document
 from podpath.kube.objects import with_value
 from tests.policy import recorded
-from tests.policy.clusters import cluster_with
+from tests.policy.clusters import cluster_with, refused
 
 ODD_VALUES = [
     None,
@@ -58,3 +58,12 @@ def test_garbled_objects_are_judged(name):
         cluster = cluster_with()
         outcomes |= {is_admitted(cluster, garbled(obj, chance) if chance.random() < 0.6 else obj) for obj in objects}
     assert outcomes == {True, False}
+
+
+def test_defaults_that_multiply_without_end_are_refused():
+    definition, resource = recorded.documents("custom-resources")[:2]
+    schema = {"type": "object", "properties": {"text": {"type": "string", "default": "x" * 1000}}}
+    for _ in range(10):
+        schema = {"type": "object", "properties": {"list": {"type": "array", "default": [{}] * 50, "items": schema}}}
+    place = ("spec", "versions", 0, "schema", "openAPIV3Schema", "properties", "spec")
+    assert refused(cluster_with(with_value(definition, place, schema)), resource).reasons[0].code == "object-too-large"

@@ -53,7 +53,7 @@ def before_update(request: Request, resource: Resource, old: Obj) -> None:
         obj["spec"] = old["spec"]
     elif request.key.kind == "Service":
         _carry_service_over(obj["spec"], old["spec"])
-    if _counts_generations(request, resource) and obj.get("spec") != old.get("spec"):
+    if _counts_generations(request, resource) and _content(obj, resource) != _content(old, resource):
         obj["metadata"]["generation"] = old["metadata"].get("generation", 1) + 1
 
 
@@ -68,6 +68,11 @@ def affinity_terms(spec: Obj) -> Iterator[tuple[FieldPath, Obj]]:
 
 def _counts_generations(request: Request, resource: Resource) -> bool:
     return request.key.kind in TEMPLATE_PATHS or request.key.kind == "PodDisruptionBudget" or not resource.struct
+
+
+def _content(obj: Obj, resource: Resource) -> Any:
+    """What has to change for a new generation. In a custom resource that is anything but the metadata."""
+    return obj.get("spec") if resource.struct else {**obj, "metadata": None}
 
 
 def _set(holder: Obj, field: str, value: Any) -> None:

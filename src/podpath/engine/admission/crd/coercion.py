@@ -4,9 +4,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from podpath.engine.admission.crd.schema import OBJECT_FIELDS, Pair, Schema, parts
+from podpath.engine.admission.request import Refusal
+from podpath.engine.reason import Reason
+from podpath.kube.gotext import to_json
 from podpath.kube.objects import FieldPath, deep_copy
 
 _NO_FIELDS = Schema()
+_LARGEST_OBJECT = 1536 * 1024
+_SMALLEST_FIELD = len('"a":,')
+_TOO_LARGE = "etcdserver: request is too large"
 
 
 class Pruned(NamedTuple):
@@ -34,19 +40,27 @@ def prune(
                 yield Pruned((*path, name), tuple(schema.properties))
 
 
-def fill_defaults(schema: Schema, value: Any, path: FieldPath = ()) -> list[FieldPath]:
+def fill_defaults(schema: Schema, value: Any) -> list[FieldPath]:
     """Changes the value in place, and returns the paths that it set. A field's parent has to exist."""
-    filled: list[FieldPath] = []
+    filled, size = [], 0
+    for path, default in _fill(schema, value, ()):
+        filled.append(path)
+        size += len(to_json(default)) + _SMALLEST_FIELD
+        if size > _LARGEST_OBJECT:  # defaults inside defaulted lists multiply
+            raise Refusal(_TOO_LARGE, Reason("object-too-large", _TOO_LARGE, path), status="InternalError")
+    return filled
+
+
+def _fill(schema: Schema, value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Any]]:
     if isinstance(value, dict):
         for name, field in schema.properties.items():
             if name not in value and field.default is not None:
                 value[name] = deep_copy(field.default)
-                filled.append((*path, name))
+                yield (*path, name), field.default
     for step, child, _ in list(parts(schema, Pair(value))):
         if value[step] is None and not child.nullable and child.default is not None:
             value[step] = deep_copy(child.default)
-            filled.append((*path, step))
+            yield (*path, step), child.default
         if type(value[step]) is float and value[step].is_integer() and abs(value[step]) < 2**63:
             value[step] = int(value[step])  # kubectl sends 2.0 as 2
-        filled += fill_defaults(child, value[step], (*path, step))
-    return filled
+        yield from _fill(child, value[step], (*path, step))

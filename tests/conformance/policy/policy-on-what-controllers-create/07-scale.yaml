@@ -1,0 +1,13 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: freed}
+spec:
+  selector:
+    matchLabels: {app: freed}
+  template:
+    metadata:
+      labels: {app: freed}
+    spec:
+      containers:
+      - {name: main, image: 'example.org/app:1'}
+  replicas: 3
