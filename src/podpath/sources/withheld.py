@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from podpath.kube.document import Document
-from podpath.kube.objects import LAST_APPLIED_ANNOTATION, Key, Obj, controller_of, dig, key_of, with_value
+from podpath.kube.objects import LAST_APPLIED_ANNOTATION, Key, Obj, dig, kind_of, with_value
 
 MARK = "<withheld>"
 _ENCODED_MARK = base64.b64encode(MARK.encode()).decode()
@@ -121,22 +121,30 @@ def restored(existing: Sequence[Document], applied: Iterable[Document], namespac
     """
     first: dict[Key, Obj] = {}
     for document in applied:
-        if isinstance(document.obj.get("metadata"), dict):
-            kind, own, name = key_of(document.obj)
-            for scope in (own or namespace, ""):
-                first.setdefault(Key(kind, str(scope), str(name)), document.obj)
+        key = _key(document.obj)
+        for scope in (key.namespace or namespace, ""):
+            first.setdefault(key._replace(namespace=scope), document.obj)
     kinds = {key.bare_kind for key in first}
     found: dict[Key, dict[str, Any]] = {}
     documents = list(existing)
     for index, document in enumerate(documents):
-        if document.obj["kind"] in kinds and (key := key_of(document.obj)) in first:
+        if document.obj["kind"] in kinds and (key := _key(document.obj)) in first:
             documents[index] = replace(document, obj=_filled(document.obj, first[key], found.setdefault(key, {})))
     found = {key: values for key, values in found.items() if values}
     for index, document in enumerate(documents if found else ()):
-        owner = controller_of(document.obj) if document.obj["kind"] in ("ReplicaSet", "ControllerRevision") else None
-        if owner in found:
+        if document.obj["kind"] in ("ReplicaSet", "ControllerRevision") and (owner := _owner(document.obj)) in found:
             documents[index] = replace(document, obj=_substituted(document.obj, found[owner]))
     return documents, len(found)
+
+
+def _key(obj: Obj) -> Key:
+    """These objects have yet to be checked, so their metadata may be anything."""
+    return Key(kind_of(obj), *(str(dig(obj, "metadata", field) or "") for field in ("namespace", "name")))
+
+
+def _owner(obj: Obj) -> Key:
+    kind, name = (str(dig(obj, "metadata", "ownerReferences", 0, field)) for field in ("kind", "name"))
+    return Key(kind, _key(obj).namespace, name)
 
 
 def _filled(old: Any, new: Any, found: dict[str, Any]) -> Any:

@@ -1,5 +1,7 @@
 """Puts an existing object into the form that admission gives a new one, so that the two can be compared."""
 
+import re
+
 from podpath.engine.admission.decoding import decode_stored, metadata_failure, without_nulls
 from podpath.engine.admission.defaults import apply_defaults
 from podpath.engine.admission.request import Refusal
@@ -7,6 +9,12 @@ from podpath.errors import InputError
 from podpath.kube import kinds
 from podpath.kube.document import Document
 from podpath.kube.objects import TEMPLATE_PATHS, FieldPath, Obj, dig, format_path, kind_of
+
+_SHARES: dict[str, list[FieldPath]] = {
+    "Deployment": [("spec", "strategy", "rollingUpdate", field) for field in ("maxSurge", "maxUnavailable")],
+    "DaemonSet": [("spec", "updateStrategy", "rollingUpdate", field) for field in ("maxSurge", "maxUnavailable")],
+    "PodDisruptionBudget": [("spec", field) for field in ("minAvailable", "maxUnavailable")],
+}
 
 
 def decoded(obj: Obj, document: Document) -> Obj:
@@ -26,6 +34,9 @@ def decoded(obj: Obj, document: Document) -> Obj:
         copy = decode_stored(obj, resource)
     except Refusal as refusal:
         raise not_stored(document, refusal.reasons[0].path, "is not what that field can hold") from None
+    for path in _SHARES.get(obj["kind"], ()):
+        if isinstance(share := dig(copy, *path), str) and not re.fullmatch("[0-9]{1,9}%", share):
+            raise not_stored(document, path, "is neither a number nor a percentage")
     apply_defaults(copy)
     return copy
 

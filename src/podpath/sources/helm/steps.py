@@ -6,7 +6,7 @@ from pathlib import Path
 
 from podpath.engine.scenario import Scenario, Step
 from podpath.kube.document import Document
-from podpath.kube.objects import Key, dig, key_of
+from podpath.kube.objects import Key, dig, kind_of
 from podpath.sources import profiles
 from podpath.sources.helm.release import Release, Rendered, release_of
 from podpath.sources.order import in_helm_order
@@ -125,5 +125,5 @@ def _owned(document: Document, release: Release) -> Document:
 
 def _identity(document: Document, namespace: str) -> Key:
     """The same for an object as rendered and as stored, whether or not its kind has a namespace."""
-    kind, own_namespace, name = key_of(document.obj)
-    return Key(kind, str(own_namespace or namespace), str(name))
+    own_namespace, name = (dig(document.obj, "metadata", field) for field in ("namespace", "name"))
+    return Key(kind_of(document.obj), str(own_namespace or namespace), str(name))
