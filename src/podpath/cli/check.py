@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     with show_progress() as progress:
         loaded = load(inputs_from(args))
         simulated = simulate(loaded.scenario, progress)
-        report = report_on(simulated, loaded.notices)
+        report = report_on(simulated, loaded.notices, progress)
         if args.confirm:
             from podpath.lab.confirm import confirm
 

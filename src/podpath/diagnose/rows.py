@@ -1,5 +1,6 @@
 """The report's plain tables: what became of each pod and document, in Kubernetes' words."""
 
+from podpath.diagnose.scene import key_of_document
 from podpath.engine.cluster import Cluster
 from podpath.engine.controllers.pod_maker import CREATE_ERRORS
 from podpath.engine.pod import Pod, Shape
@@ -23,7 +24,7 @@ def plain_report(cluster: Cluster) -> Report:
                 document.obj["kind"],
                 _text(dig(document.obj, "metadata", "name")),
                 refusal.kubectl,
-                _text(dig(document.obj, "metadata", "namespace")) or "",
+                key_of_document(store, document).namespace,
             )
             for step, document, refusal in cluster.refused
         ),

@@ -128,7 +128,9 @@ def _run(plugins: Iterable[Plugin], request: Request, *, named: bool = True) -> 
     except Denial as denial:
         name = request.key.name if named else _name_as_sent(request)
         message = f"{resources.resource_of(request).qualified} {quote(name)} is forbidden: {denial.text}"
-        raise Refusal(message, *denial.reasons) from None
+        refusal = Refusal(message, *denial.reasons)
+        refusal.judged = request.obj
+        raise refusal from None
 
 
 def _name_as_sent(request: Request) -> str:

@@ -41,5 +41,7 @@ class Refusal(Exception):
         self.message = message
         self.reasons = reasons
         self.kubectl = kubectl or message
+        self.judged: Obj | None = None
+        """The object as the plugin that refused it saw it."""
         self.status = status
         """The `reason` of the server's Status object: Forbidden, Invalid, NotFound, BadRequest..."""

@@ -59,6 +59,9 @@ class Manager:
     def __bool__(self) -> bool:
         return bool(self._work)
 
+    def handles(self, kind: str) -> bool:
+        return kind in self._by_kind
+
     def wake(self, key: Key) -> None:
         if controller := self._by_kind.get(key.kind):
             self._work[controller, key] = None

@@ -46,6 +46,8 @@ class Scheduler:
         self.chooser = Chooser(store.settings.seed)
         self.occupancy = Occupancy()
         self.queue = Queue()
+        self.choices = 0
+        """How often more than one node could have served. While it stands still, the chooser's seed has no effect."""
         self._nominated: Index[str, Key, Pod] = Index()
         self._attempt: Attempt | None = None
         self._last_failure: tuple[Shape, Blocker] | None = None
@@ -146,6 +148,7 @@ class Scheduler:
         if not len(rows):
             return None
         context = attempt.context
+        self.choices += len(rows) > 1
         rows = self.chooser.sample(context, pod, rows, _nodes_to_score(table.size, context.profile.percentage_to_score))
         return self.chooser.place(context, pod, rows, attempt.scores(rows) if len(rows) > 1 else np.zeros(1, np.int64))
 
@@ -169,6 +172,7 @@ class Scheduler:
         if times >= _MAX_FUTILE_PREEMPTIONS:
             return None
         store.set(_PREEMPTIONS, pod.created, times + 1)
+        self.choices += 1
         for victim in candidate.victims:
             if not victim.terminating:
                 store.set(PREEMPTED, victim.created, Eviction(victim, pod))

@@ -29,6 +29,10 @@ class Queue:
     def __bool__(self) -> bool:
         return bool(self._heap)
 
+    @property
+    def waiting_shapes(self) -> int:
+        return len(self._parked)
+
     def add(self, pod: Pod) -> None:
         if pod.key not in self._active:
             self._active.add(pod.key)

@@ -1,0 +1,116 @@
+"""Talking about a pod's requests and limits, and editing them, whichever containers they are spread over."""
+
+from podpath.diagnose.cause import Harm, Mark
+from podpath.diagnose.scene import Scene
+from podpath.diagnose.written import Written
+from podpath.kube import podspec
+from podpath.kube.document import Edit
+from podpath.kube.objects import FieldPath, Obj, dig, with_value
+from podpath.kube.quantity import amount_of, quantity_of
+
+_MEBIBYTE = 2**20
+_NOUNS = {"cpu": "CPU", "ephemeral-storage": "ephemeral storage", "pods": "pod slots"}
+
+
+def noun(resource: str) -> str:
+    return _NOUNS.get(resource, resource)
+
+
+def shown(resource: str, amount: int) -> str:
+    return str(quantity_of(resource, amount))
+
+
+def roughly(resource: str, amount: int) -> str:
+    """As `shown`, but an odd number of bytes is rounded to mebibytes."""
+    exact = shown(resource, amount)
+    return (
+        f"about {shown(resource, round(amount / _MEBIBYTE) * _MEBIBYTE)}"
+        if len(exact) > 7 and amount > _MEBIBYTE
+        else exact
+    )
+
+
+def of(resource: str, amount: int) -> str:
+    """`500m of CPU`"""
+    text = roughly(resource, amount)
+    return f"{text} {noun(resource)}" if text.isdecimal() else f"{text} of {noun(resource)}"
+
+
+def rounded_down(resource: str, amount: int) -> int:
+    """To an amount that a person would write."""
+    in_bytes = resource != "cpu" and "/" not in resource
+    return amount - amount % _MEBIBYTE if in_bytes and amount > _MEBIBYTE else amount
+
+
+def harm_of_cut(before: int, after: int) -> Harm:
+    return Harm.MODERATE if after * 4 >= before else Harm.SEVERE
+
+
+def shares(spec: Obj, bound: podspec.Bound, resource: str) -> dict[FieldPath, int]:
+    """Each field that adds to the pod's total, largest first. A pod-level amount stands alone."""
+    holders = [((), spec)] if dig(spec, "resources", bound, resource) else podspec.containers(spec)
+    found = {
+        ("spec", *path, "resources", bound, resource): amount_of(resource, written)
+        for path, holder in holders
+        if (written := dig(holder, "resources", bound, resource)) is not None
+    }
+    return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def total(spec: Obj, bound: podspec.Bound, resource: str) -> int:
+    return amount_of(resource, podspec.pod_totals(spec, bound).get(resource, 0))
+
+
+def lowered(written: Written, spec: Obj, bound: podspec.Bound, resource: str, target: int) -> tuple[Edit, ...]:
+    """Edits that bring the pod's total down to `target`, by cutting the largest shares. None if that cannot be done."""
+    pod, edits = {"spec": spec}, []
+    for path, amount in shares(spec, bound, resource).items():
+        excess = total(pod["spec"], bound, resource) - target
+        if excess <= 0:
+            break
+        one_off = path[1] == "initContainers" and not podspec.is_sidecar(dig(pod, *path[:3]))
+        new = min(amount, target) if one_off else amount - excess if amount > excess else amount // 2
+        if new < amount and (new := rounded_down(resource, new)):
+            pod = with_value(pod, path, shown(resource, new))
+            edits += set_amount(written, spec, path, new)
+    return tuple(edits) if total(pod["spec"], bound, resource) <= target else ()
+
+
+def set_amount(written: Written, spec: Obj, path: FieldPath, amount: int) -> list[Edit]:
+    """Sets a request or a limit, and moves its partner where Kubernetes would otherwise refuse the pair."""
+    *holder, bound, resource = path
+    text = shown(str(resource), amount)
+    partner = (*holder, "limits" if bound == "requests" else "requests", resource)
+    other = dig({"spec": spec}, *partner)
+    must_match = "/" in str(resource) or str(resource).startswith("hugepages-")
+    crossed = other is not None and (amount_of(str(resource), other) < amount) == (bound == "requests")
+    follows_limit = bound == "limits" and written.get(*partner) is None and written.get(*path) is not None
+    if (
+        other is not None
+        and amount_of(str(resource), other) != amount
+        and (must_match or crossed)
+        and not follows_limit
+    ):
+        return [written.edit(path, text), written.edit(partner, text)]
+    return [written.edit(path, text)]
+
+
+def amount_marks(scene: Scene, written: Written, namespace: str, path: FieldPath, label: str) -> tuple[Mark, ...]:
+    """Points at a request or limit or, if nobody wrote it, at where it came from."""
+    *holder, bound, resource = path
+    if written.get(*path) is not None:
+        return (written.mark(path, label),)
+    limit = (*holder, "limits", resource)
+    if bound == "requests" and written.get(*limit) is not None:
+        return (written.mark(limit, f"{label}: with no request written, the limit is the request"),)
+    for key, limit_range in scene.store.all("LimitRange", namespace).items():
+        source = scene.written(key)
+        for index, item in enumerate(dig(limit_range, "spec", "limits") or ()):
+            fields = ("defaultRequest", "default", "max", "min")[bound == "limits" :]
+            places = [("spec", "limits", index, field, resource) for field in fields]
+            if source and item.get("type") == "Container" and (found := [p for p in places if source.get(*p)]):
+                return (
+                    written.mark(tuple(holder), f"no {noun(str(resource))} {str(bound)[:-1]} is written here"),
+                    source.mark(found[0], f"{label}: this default of LimitRange {key.name} fills it in"),
+                )
+    return (written.mark(path, label),)

@@ -1,0 +1,50 @@
+"""The finders. Each looks at a settled run for one family of causes; the catalogue in `codes/` describes them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from podpath.diagnose.cause import Cause
+from podpath.diagnose.causes import losses, near_misses, pods, refusals, tomorrow, unknowns
+from podpath.diagnose.scene import Scene
+from podpath.kube.objects import Key
+
+FAILURES: tuple[Callable[[Scene, frozenset[Key] | None], Iterable[Cause]], ...] = (
+    refusals.find,
+    pods.find,
+    losses.find_failures,
+)
+"""They explain `Scene.troubled`, all of it or only some workloads, and run again on the result of a trial."""
+WARNINGS: tuple[Callable[[Scene], Iterable[Cause]], ...] = (
+    unknowns.find_doubts,
+    unknowns.find_warnings,
+    losses.find_warnings,
+    near_misses.find,
+    lambda scene: tomorrow.next_rollouts(scene, failures),
+)
+
+
+def failures(scene: Scene, only: frozenset[Key] | None = None) -> list[Cause]:
+    return merged(cause for finder in FAILURES for cause in finder(scene, only))
+
+
+def everything(scene: Scene) -> list[Cause]:
+    warnings = merged(cause for finder in WARNINGS for cause in finder(scene))
+    return tomorrow.other_orders(scene, failures, failures(scene) + warnings)
+
+
+def merged(causes: Iterable[Cause]) -> list[Cause]:
+    """One for each root. Remedies of the same wording, such as the same slip in two workloads, become one."""
+    groups: dict[object, list[Cause]] = {}
+    for cause in causes:
+        groups.setdefault((cause.code, cause.root or cause.workload), []).append(cause)
+    return [_as_one(group) for group in groups.values()]
+
+
+def _as_one(group: list[Cause]) -> Cause:
+    first = group[0]
+    others = {cause.workload: cause for cause in group if cause.workload != first.workload}
+    remedies = []
+    for remedy in first.remedies:
+        twins = (each for cause in others.values() for each in cause.remedies if each.summary == remedy.summary)
+        remedies.append(replace(remedy, edits=(*remedy.edits, *(edit for each in twins for edit in each.edits))))
+    return replace(first, also=(*first.also, *others), remedies=tuple(remedies))

@@ -1,0 +1,141 @@
+"""A pod that has its node, and that the kubelet cannot set up or will not take."""
+
+from collections.abc import Iterator
+
+from podpath.diagnose import amounts
+from podpath.diagnose.cause import Cause, Harm, Remedy, name
+from podpath.diagnose.scene import Subject
+from podpath.diagnose.written import Written, kubectl
+from podpath.engine.reason import Reason
+from podpath.kube.objects import FieldPath, Key
+from podpath.words import near_miss, some_of
+
+_NODE_NAME = ("spec", "nodeName")
+
+
+def object_missing(subject: Subject, reason: Reason) -> Cause:
+    key, scene, written = reason.objects[0], subject.scene, subject.written
+    marks = [written.mark(reason.path, f"there is no such {key.kind}")]
+    notes = ["The kubelet keeps trying, so the pod starts as soon as it exists."]
+    remedies = []
+    if meant := near_miss(key.name, scene.names(key.kind, key.namespace)):
+        marks += scene.marks(key._replace(name=meant), ("metadata", "name"), "this one comes close")
+        remedies.append(Remedy(f"use {key.kind} {meant}", "none", Harm.NONE, (written.edit(reason.path, meant),)))
+    if elsewhere := [each.namespace for each in scene.store.all(key.kind) if each.name == key.name]:
+        notes.insert(0, f"One of that name is in {some_of(elsewhere)}, and a pod sees only its own namespace's.")
+    other_kind = "Secret" if key.kind == "ConfigMap" else "ConfigMap"
+    if scene.store.get(key._replace(kind=other_kind)):
+        notes.insert(0, f"There is a {other_kind} of that name.")
+    literals = [f"--from-literal={each}=VALUE" for each in reason.facts["keys"]]
+    command = kubectl("create", key, *literals).replace(
+        f"{key.kind.lower()}/", "secret generic " if key.kind == "Secret" else "configmap "
+    )
+    remedies += [*_optional(written, reason.path), Remedy(f"create {name(key)}", "none", Harm.NONE, command=command)]
+    summary = f"{name(subject.workload)} needs {key.kind} {key.name}, which does not exist in {key.namespace}"
+    return Cause(
+        "config-missing", subject.workload, summary, "kubelet", tuple(marks), tuple(notes), tuple(remedies), root=key
+    )
+
+
+def key_missing(subject: Subject, reason: Reason) -> Cause:
+    key, wanted, present = reason.objects[0], reason.facts["key"], reason.facts["keys"]
+    written, obj = subject.written, subject.store.get(key) or {}
+    marks = (
+        written.mark(reason.path, f"{key.kind} {key.name} has no such key"),
+        *subject.scene.marks(key, ("metadata", "name"), f"its keys: {some_of(present, 6) or 'none'}"),
+    )
+    notes = ("The key is under binaryData, which env cannot read.",) * (wanted in (obj.get("binaryData") or {}))
+    remedies = [*_optional(written, reason.path), Remedy(f"add the key {wanted} to {name(key)}", "none", Harm.NONE)]
+    if meant := near_miss(wanted, present):
+        remedies.insert(0, Remedy(f"use the key {meant}", "none", Harm.NONE, (written.edit(reason.path, meant),)))
+    summary = f"{name(subject.workload)} needs the key {wanted}, which {name(key)} lacks"
+    return Cause(
+        "config-key-missing", subject.workload, summary, "kubelet", marks, notes, tuple(remedies), root=(key, wanted)
+    )
+
+
+def _optional(written: Written, path: FieldPath) -> Iterator[Remedy]:
+    reference = path[: path.index("items")] if "items" in path else path[:-1]
+    edits = (written.edit((*reference, "optional"), True),)
+    yield Remedy(
+        "mark the reference optional", "the container starts without it, and must cope", Harm.DROPS_RULE, edits
+    )
+
+
+def runs_as_root(subject: Subject, reason: Reason) -> Cause:
+    written = subject.written
+    marks = (written.mark(reason.path, "user 0 is root"), written.mark(reason.facts["policy"], "this forbids root"))
+    remedy = Remedy(
+        "run as user 1000", "the image must work as that user", Harm.MODERATE, (written.edit(reason.path, 1000),)
+    )
+    summary = f"{name(subject.workload)} sets runAsNonRoot, and runs container {reason.facts['container']} as root"
+    return Cause("run-as-root", subject.workload, summary, "kubelet", marks, (), (remedy,))
+
+
+def mount_failed(subject: Subject, reason: Reason) -> Cause:
+    facts, written = reason.facts, subject.written
+    wanted, known = (facts["driver"], facts["drivers"]) if "driver" in facts else (facts["names"][0], facts["defined"])
+    what = (
+        f"its node has no CSI driver {wanted}"
+        if "driver" in facts
+        else f"its subPathExpr uses {wanted}, which is not set"
+    )
+    meant, text = near_miss(wanted, known), str(written.get(*reason.path))
+    remedies = (
+        (Remedy(f"use {meant}", "none", Harm.NONE, (written.edit(reason.path, text.replace(wanted, meant)),)),)
+        if meant
+        else ()
+    )
+    marks = (written.mark(reason.path, f"there is: {some_of(known, 5) or 'none'}"),)
+    return Cause(
+        "mount-failed",
+        subject.workload,
+        f"{name(subject.workload)} cannot mount a volume: {what}",
+        "kubelet",
+        marks,
+        (),
+        remedies,
+    )
+
+
+def rejected(subject: Subject, reason: Reason) -> Cause:
+    """A pod that `nodeName` put on a node which cannot run it, or that is not there."""
+    written, pod = subject.written, subject.pod
+    marks = [written.mark(_NODE_NAME, "this skips the scheduler and its checks")] if written.get(*_NODE_NAME) else []
+    remedies = [
+        Remedy("remove nodeName", "the scheduler chooses the node", Harm.SLIGHT, (written.edit(_NODE_NAME, None),))
+    ]
+    notes = ["Its controller will replace it, and each new pod will be rejected too."] * (
+        pod.owner is not None and pod.finished
+    )
+    problem = _node_problem(subject, reason)
+    if reason.code == "resource" and (shares := amounts.shares(pod.shape.spec, "requests", reason.facts["resource"])):
+        marks += amounts.amount_marks(subject.scene, written, pod.key.namespace, next(iter(shares)), "it asks for this")
+    elif reason.code == "node-missing" and (meant := near_miss(pod.node or "", subject.scene.names("Node"))):
+        remedies.append(
+            Remedy(f"use node {meant}", "it runs on that node", Harm.MODERATE, (written.edit(_NODE_NAME, meant),))
+        )
+    elif reason.code == "wrong-os":
+        system = pod.shape.spec["os"]["name"]
+        edit = written.edit(("spec", "nodeSelector", "kubernetes.io/os"), system)
+        remedies.append(Remedy(f"select {system} nodes", "none", Harm.NONE, (edit,)))
+    marks += [written.mark(reason.path)] if reason.path not in ((), _NODE_NAME) else []
+    summary = f"{name(subject.workload)} is put on node {pod.node}, which {problem}"
+    return Cause("node-rejects-pod", subject.workload, summary, "kubelet", tuple(marks), tuple(notes), tuple(remedies))
+
+
+def _node_problem(subject: Subject, reason: Reason) -> str:
+    match reason.code:
+        case "resource":
+            return f"has no room for {amounts.of(reason.facts['resource'], reason.facts['requested'])}"
+        case "host-port":
+            return f"has host port {reason.facts['port'].port} in use"
+        case "taint":
+            return f"has the taint {reason.facts['taint']}"
+        case "volume-node-affinity":
+            return f"cannot reach the volume of claim {reason.objects[0].name}"
+        case "wrong-os":
+            return "runs another operating system"
+        case "node-missing" if subject.store.get(Key("Node", "", subject.pod.node or "")) is None:
+            return "does not exist"
+    return "does not match its node selector or affinity"

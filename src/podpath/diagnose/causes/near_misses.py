@@ -1,0 +1,99 @@
+"""A need that looks like a slip for something that was given. It is assumed to be met, so this is only a warning."""
+
+from collections.abc import Iterator
+
+from podpath.diagnose.cause import Cause, Harm, Mark, Remedy, name
+from podpath.diagnose.causes.scheduling.neighbours import is_own_label_slip, written_values
+from podpath.diagnose.needs import Assumption, assumptions
+from podpath.diagnose.scene import Scene
+from podpath.engine.scheduler.plugins.inter_pod_affinity import ASSUMED_PARTNERS
+from podpath.engine.scheduler.terms import required_affinity
+from podpath.engine.volumes import binder, claims
+from podpath.engine.volumes.provisioner import ASSUMED_VOLUMES
+from podpath.engine.workloads import workload_of
+from podpath.kube.objects import Key, dig
+from podpath.words import near_miss
+
+_CUTOFF = 0.85
+
+
+def find(scene: Scene) -> Iterator[Cause]:
+    given: dict[str, list[Key]] = {}
+    for key in scene.applied:
+        given.setdefault(key.kind, []).append(key)
+    wanted = list(assumptions(scene))
+    for each in wanted:
+        if meant := _meant(each.key, given.get(each.key.kind, [])):
+            yield _misspelt(scene, each, meant)
+    yield from _own_labels(scene)
+    yield from _unused_volumes(scene)
+
+
+def _meant(key: Key, given: list[Key]) -> Key | None:
+    if namesake := next((each for each in given if each.name == key.name), None):
+        return namesake
+    names = [each.name for each in given if each.namespace == key.namespace]
+    close = near_miss(key.name, names, _CUTOFF)
+    digits = [[each for each in text if each.isdigit()] for text in (key.name, close or "")]
+    return key._replace(name=close) if close and digits[0] == digits[1] else None
+
+
+def _misspelt(scene: Scene, assumption: Assumption, meant: Key) -> Cause:
+    key, workload, written, path = assumption.key, assumption.workload, assumption.written, assumption.path
+    marks: tuple[Mark, ...] = (written.mark(path, "this was not given, and is assumed to exist"),) if written else ()
+    marks += scene.marks(meant, ("metadata", "name"), "this was given")
+    respelt = written and written.get(*path) == key.name and meant.name != key.name
+    remedies = (
+        (Remedy(f"use {meant.name}", "none, if that is what was meant", Harm.NONE, (written.edit(path, meant.name),)),)
+        if written and respelt
+        else ()
+    )
+    summary = f"{name(workload)} needs {name(key)}, and the input has {name(meant)}"
+    return Cause("near-miss", workload, summary, "admission", marks, (), remedies, severity="warning", root=key)
+
+
+def _own_labels(scene: Scene) -> Iterator[Cause]:
+    """An affinity to pods that were not given, whose value is almost the pod's own label."""
+    assumed = scene.store.read(ASSUMED_PARTNERS)
+    for pod in (
+        {each.shape: each for each in scene.store.pods.values() if each.shape in assumed}.values() if assumed else ()
+    ):
+        written, workload, labels = scene.template_of(pod), workload_of(scene.store, pod), pod.shape.labels
+        for wanted, path in (pair for term in required_affinity(pod.shape) for pair in written_values(written, term)):
+            if not wanted.accepts(labels.get(wanted.key)) and is_own_label_slip(wanted, labels):
+                marks = (
+                    written.mark(path, "it must run beside a pod with this value, and none was given"),
+                    written.mark(
+                        ("metadata", "labels", wanted.key),
+                        "its own label differs, so it cannot be the first of its group",
+                    ),
+                )
+                remedy = Remedy(
+                    "use the pod's own label value in the affinity",
+                    "none",
+                    Harm.NONE,
+                    (written.edit(path, labels[wanted.key]),),
+                )
+                summary = f"{name(workload)} starts only beside a pod with {wanted}, which is nearly its own label"
+                yield Cause("near-miss", workload, summary, "scheduler", marks, (), (remedy,), severity="warning")
+
+
+def _unused_volumes(scene: Scene) -> Iterator[Cause]:
+    """A claim that is assumed to find a volume, beside a volume of its class that was given and does not suit it."""
+    store = scene.store
+    for key in store.read(ASSUMED_VOLUMES):
+        claim = store.get(key)
+        for volume_key in store.read(claims.UNBOUND_VOLUMES) if claim else ():
+            volume = store.get(volume_key) or {}
+            if (
+                claim
+                and not dig(volume, "spec", "claimRef")
+                and (field := binder.mismatch(claim | {"spec": claim["spec"] | {"volumeName": ""}}, volume))
+            ):
+                marks = (
+                    *scene.marks(key, ("spec", field), "the claim asks for this"),
+                    *scene.marks(volume_key, ("spec",), "the volume differs"),
+                )
+                summary = f"{name(key)} cannot take {name(volume_key)}, which was given: they differ in {field}"
+                yield Cause("near-miss", key, summary, "volumes", marks, severity="warning")
+                break

@@ -1,0 +1,97 @@
+"""From each group of pods that do not start to its cause, by the code of the reason that the engine gave."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from podpath.diagnose.cause import Cause, Harm, Remedy, name
+from podpath.diagnose.causes import claims, configuration, refusals, scheduling, sharing, untried
+from podpath.diagnose.causes.refusals.refused import Refused
+from podpath.diagnose.causes.scheduling.analysis import is_older
+from podpath.diagnose.scene import Scene, Subject, is_placeholder
+from podpath.diagnose.written import kubectl, stub
+from podpath.engine.controllers import revisions
+from podpath.engine.controllers.ephemeral_volume import REFUSED_CLAIMS
+from podpath.engine.reason import Reason
+from podpath.kube.objects import Key, dig
+
+_MAX_GROUPS = 5
+"""Of one workload. A DaemonSet can fail in its own way on every node."""
+
+
+def _claim_not_created(subject: Subject, reason: Reason) -> Cause:
+    claim = reason.objects[0]
+    refusal, written = subject.store.read(REFUSED_CLAIMS).get(claim), subject.scene.written(claim)
+    if refusal is None or written is None:
+        return claims.missing(subject, reason)
+    return refusals.explain(Refused(subject.scene, subject.workload, written, refusal, True), refusal.message)
+
+
+EXPLAINERS: dict[str, Callable[[Subject, Reason], Cause]] = {
+    "no-node-fits": lambda subject, _: scheduling.no_node_fits(subject),
+    "gated": untried.gated,
+    "no-scheduler": untried.no_scheduler,
+    "no-nodes": untried.no_nodes,
+    "node-names-conflict": untried.names_conflict,
+    "claim-missing": claims.missing,
+    "claim-not-created": _claim_not_created,
+    "claim-unbound": claims.unbound_cause,
+    **dict.fromkeys(("claim-deleting", "claim-lost", "claim-not-owned"), claims.unusable),
+    "multi-attach": sharing.multi_attach,
+    "volume-single-pod": sharing.stuck_on_single_pod,
+    "config-object-missing": configuration.object_missing,
+    "config-key-missing": configuration.key_missing,
+    "run-as-root": configuration.runs_as_root,
+    **dict.fromkeys(("csi-driver-missing", "sub-path-variable-missing"), configuration.mount_failed),
+    **dict.fromkeys(
+        ("resource", "host-port", "taint", "node-affinity", "volume-node-affinity", "wrong-os", "node-missing"),
+        configuration.rejected,
+    ),
+}
+
+
+def find(scene: Scene, only: frozenset[Key] | None) -> Iterator[Cause]:
+    by_workload: dict[Key, list[Subject]] = {}
+    for subject in scene.subjects:
+        if only is None or subject.workload in only:
+            by_workload.setdefault(subject.workload, []).append(subject)
+    for subjects in by_workload.values():
+        newest = max((each.pod for each in subjects), key=lambda pod: pod.created)
+        yield from (_cause(each) for each in subjects[:_MAX_GROUPS] if not is_older(each.pod, newest))
+
+
+def _cause(subject: Subject) -> Cause:
+    assert subject.pod.blocker is not None
+    said = subject.pod.blocker.cause
+    reason = said.facts["reason"] if said.code == "rejected-outright" else said
+    if _is_stale(subject):
+        cause = _stale(subject)
+    elif is_placeholder(subject.pod) and reason.code == "no-node-fits":
+        summary = f"placeholders of {name(subject.workload)} wait for room, which is what calls for a new node"
+        marks = (subject.written.mark(("spec", "priorityClassName")),)
+        cause = Cause("placeholder-pending", subject.workload, summary, "scheduler", marks, severity="warning")
+    else:
+        cause = EXPLAINERS[reason.code](subject, reason)
+    return replace(cause, message=said.message)
+
+
+def _is_stale(subject: Subject) -> bool:
+    """An OrderedReady StatefulSet waits for a pod of its old template, even when that template was the trouble."""
+    obj, revision = subject.store.get(subject.workload), subject.pod.shape.labels.get(revisions.LABEL)
+    if subject.workload.kind != "StatefulSet" or dig(obj, "spec", "updateStrategy", "rollingUpdate", "partition"):
+        return False
+    return revision is not None and dig(obj, "status", "updateRevision") not in (None, revision)
+
+
+def _stale(subject: Subject) -> Cause:
+    pod = subject.pod.key
+    remedy = Remedy(
+        f"delete pod {pod.name}",
+        "destroys a pod that never started; its claims stay",
+        Harm.SLIGHT,
+        deleted=tuple(stub(each.key) for each in subject.pods),
+        command="\n".join(kubectl("delete", each.key) for each in subject.pods),
+    )
+    summary = f"{name(subject.workload)} waits for pod {pod.name}, which has the old template and will never start"
+    marks = (subject.written.mark(("spec",), "this template is not used until that pod is ready or gone"),)
+    notes = ("A StatefulSet does not replace a pod that is not ready, even after its template is corrected.",)
+    return Cause("stale-pod", subject.workload, summary, "controller", marks, notes, (remedy,))

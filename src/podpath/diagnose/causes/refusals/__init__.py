@@ -1,0 +1,70 @@
+"""Why the API server refuses a document, or the pods that a controller makes from it."""
+
+from collections.abc import Callable, Iterator
+
+from podpath.diagnose.cause import Cause, name
+from podpath.diagnose.causes.refusals import fields, limits, references, rules
+from podpath.diagnose.causes.refusals.refused import Objection, Refused
+from podpath.diagnose.scene import Scene
+from podpath.diagnose.written import Written
+from podpath.engine.apply import SOURCES
+from podpath.engine.controllers.pod_maker import CREATE_ERRORS, CreateError
+from podpath.engine.workloads import lineage
+from podpath.kube.document import Document
+from podpath.kube.objects import Key
+
+OBJECTIONS: dict[str, Callable[[Refused], Objection]] = {
+    "request-above-limit": limits.request_above_limit,
+    **dict.fromkeys(("limit-range-min", "limit-range-max", "limit-range-ratio"), limits.out_of_range),
+    "quota-unspecified": limits.unspecified,
+    "quota-exceeded": limits.exceeded,
+    "pod-security": rules.pod_security,
+    **dict.fromkeys(("policy-denied", "policy-error", "policy-misconfigured"), rules.policy),
+    **dict.fromkeys(
+        ("namespace-missing", "service-account-missing", "priority-class-missing", "runtime-class-missing"),
+        references.missing,
+    ),
+    **dict.fromkeys(
+        ("field-immutable", "object-immutable", "claim-shrinks", "claim-not-expandable"), references.immutable
+    ),
+}
+"""By the code of a refusal's first reason. Any other is a malformed object."""
+
+
+def find(scene: Scene, only: frozenset[Key] | None) -> Iterator[Cause]:
+    for each in scene.cluster.refused:
+        key = scene.key_of(each.document)
+        if only is None or key in only:
+            yield explain(Refused(scene, key, Written(each.document), each.refusal), each.refusal.kubectl)
+    for controller, error in scene.store.read(CREATE_ERRORS).items():
+        key = lineage(scene.store, controller)[-1]
+        if only is None or key in only:
+            yield explain(Refused(scene, key, _template(scene, key, error), error.refusal, True), error.message)
+
+
+def explain(refused: Refused, message: str) -> Cause:
+    code = refused.reasons[0].code
+    found = OBJECTIONS.get(code, fields.malformed)(refused)
+    verb = "gets no pods" if refused.by_controller else "is refused"
+    if refused.by_controller and refused.workload in refused.scene.pods_by_workload:
+        verb = "gets no more pods"
+    return Cause(
+        code=found.code,
+        workload=refused.workload,
+        summary=f"{name(refused.workload)} {verb}: {found.headline}",
+        stage="controller" if refused.by_controller else "admission",
+        marks=found.marks,
+        notes=found.notes,
+        remedies=found.remedies,
+        message=message,
+        root=found.shared or (refused.workload, message),
+    )
+
+
+def _template(scene: Scene, workload: Key, error: CreateError) -> Written:
+    if error.rejected["kind"] == "Pod" and (source := scene.store.read(SOURCES).get(workload) or error.source):
+        return Written(*source, error.rejected)
+    if error.source is None:
+        return Written(Document(error.rejected))
+    depth = {"ReplicaSet": 0, "Job": 2}.get(error.rejected["kind"])
+    return Written(error.source.document, error.source.path[:depth])

@@ -1,0 +1,206 @@
+"""Objects that are malformed. Where the slip is plain, the remedy corrects every field at fault."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from podpath.diagnose.cause import Harm, Remedy
+from podpath.diagnose.causes.refusals.refused import Objection, Refused
+from podpath.diagnose.excerpts import is_private
+from podpath.diagnose.written import Written, tail_of
+from podpath.engine.controllers import revisions
+from podpath.engine.reason import Reason
+from podpath.kube.document import Edit
+from podpath.kube.objects import TEMPLATE_PATHS, FieldPath
+from podpath.kube.quantity import QuantityError, parse_quantity
+from podpath.words import near_miss, plural, some_of
+
+_CODES = {"unknown-field": "unknown-field", "unknown-kind": "unknown-kind"}
+_LONGEST_NAME = 52
+"""What every kind takes, with room for the suffix of a CronJob's Jobs or a StatefulSet's revisions."""
+_MAX_MARKS = 5
+
+
+class Correction(NamedTuple):
+    summary: str
+    edits: tuple[Edit, ...]
+
+
+def malformed(refused: Refused) -> Objection:
+    written, reasons = refused.written, refused.reasons
+    if any(each.path[-1:] == (revisions.LABEL,) for each in reasons):
+        return _long_stateful_set(refused)
+    faults = {each.path: each for each in reversed(reasons)}
+    marks = [written.mark(path, _label(reason)) for path, reason in reversed(faults.items())]
+    found = [each for reason in reversed(faults.values()) if (each := _correction(written, reason))]
+    summaries = list(dict.fromkeys(each.summary for each in found))
+    edits = tuple(edit for each in found for edit in each.edits)
+    remedies = (
+        (Remedy(some_of(summaries, 3, "; "), "none, if that is what was meant", Harm.NONE, edits),) if found else ()
+    )
+    first = reasons[0]
+    more = f", and {plural(len(faults) - 1, 'more field')} must change" if len(faults) > 1 else ""
+    field = tail_of(first.path) or "it"
+    headline = (
+        first.message
+        if first.code in _CODES
+        else f"{field} is {'missing' if written.get(*first.path) is None else 'not valid'}"
+    )
+    return Objection(
+        _CODES.get(first.code, "invalid-object"), headline + more, tuple(marks[:_MAX_MARKS]), _notes(first), remedies
+    )
+
+
+def _label(reason: Reason) -> str:
+    facts = reason.facts
+    match reason.code:
+        case "wrong-type":
+            return f"this reads as {facts['found']}, and must be {facts['wanted']}"
+        case "unknown-field":
+            return f"no such field; did you mean {facts['nearest']}?" if facts.get("nearest") else "no such field here"
+        case "quantity-invalid":
+            return "this is no quantity; write it like 500m, 512Mi or 2G"
+        case "mount-without-volume":
+            return "the pod has no valid volume of this name"
+    return str(facts.get("detail") or facts.get("type") or reason.message).partition(" (e.g. ")[0]
+
+
+def _notes(reason: Reason) -> tuple[str, ...]:
+    if removed := reason.facts.get("removed_in"):
+        return (f"Kubernetes stopped serving {reason.facts['api_version']} in {removed}.",)
+    if reason.code == "unknown-kind" and reason.objects:
+        return (f"Its CustomResourceDefinition, likely {reason.objects[0].name}, must be applied first.",)
+    return ()
+
+
+def _long_stateful_set(refused: Refused) -> Objection:
+    path, top = ("metadata", "name"), refused.top
+    shorter = refused.workload.name[:_LONGEST_NAME].rstrip("-")
+    remedy = Remedy(
+        f"rename it to {shorter}", "its pods and claims get other names", Harm.SLIGHT, (top.edit(path, shorter),)
+    )
+    mark = top.mark(path, f"with the revision's hash this must fit a label, so {_LONGEST_NAME} characters at most")
+    return Objection("invalid-object", "its name is too long for its pods' revision label", (mark,), (), (remedy,))
+
+
+def _correction(written: Written, reason: Reason) -> Correction | None:
+    value = written.get(*reason.path)
+    if reason.code in _STRUCTURAL:
+        return _STRUCTURAL[reason.code](written, reason)
+    better = _VALUES[reason.code](written, reason, value) if reason.code in _VALUES else None
+    if better is None or (better == value and type(better) is type(value)):
+        return None
+    field = next((part for part in reversed(reason.path) if isinstance(part, str)), "")
+    shown = f'"{better}"' if reason.code == "wrong-type" and isinstance(better, str) else better
+    summary = f"correct the {field}" if is_private(written.document, reason.path) else f"set {field} to {shown}"
+    renamed = reason.code in ("name-invalid", "label-value-invalid") and isinstance(value, str) and value
+    paths = list(_paths_of(written.get(), value, ())) if renamed else [reason.path]
+    return Correction(summary, tuple(Edit(written.document, written.base + path, better) for path in paths))
+
+
+def _paths_of(value: Any, wanted: str, path: FieldPath) -> Iterator[FieldPath]:
+    """Where else a name is written, as a volume's is in its mounts."""
+    if isinstance(value, dict | list):
+        for part, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _paths_of(item, wanted, (*path, part))
+    elif value == wanted and {"image", "value", "claimName"}.isdisjoint(path):
+        yield path
+
+
+def _retyped(written: Written, reason: Reason, value: Any) -> Any:
+    if isinstance(value, bool | int | float) and "string" in reason.facts["wanted"]:
+        _, _, column, text = written.document.locate(written.place(reason.path))
+        spelt = re.match(r"[\w.+-]+(?=\s*(?:[,}\]#]|$))", text[column - 1 :])
+        return spelt[0] if spelt and written.document.medium != "helm" else str(value).lower()
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,18}", value):
+        return int(value)
+    return {"true": True, "false": False}.get(value.lower()) if isinstance(value, str) else None
+
+
+def _quantity(_: Written, __: Reason, value: Any) -> str | None:
+    found = re.fullmatch(r"([0-9.]+)\s*(?:([kmgt])(i?)b?|cores?|cpus?)?", str(value), re.IGNORECASE)
+    if not found:
+        return None
+    prefix, binary = (found[2] or "").upper(), (found[3] or "").lower()
+    better = found[1] + (prefix if binary or prefix != "K" else "k") + binary
+    with suppress(QuantityError):
+        parse_quantity(better)
+        return better
+    return None
+
+
+def _name(_: Written, __: Reason, value: Any) -> str | None:
+    return (
+        re.sub("[^a-z0-9]+", "-", value.lower())[:_LONGEST_NAME].strip("-") or None if isinstance(value, str) else None
+    )
+
+
+def _label_value(written: Written, reason: Reason, value: Any) -> str | None:
+    if "affinity" in reason.path and "values" in reason.path:
+        pod = reason.path[: reason.path.index("affinity") - 1]
+        if own := written.get(*pod, "metadata", "labels", str(written.get(*reason.path[:-2], "key"))):
+            return str(own)
+    if not isinstance(value, str) or "{" in value:
+        return None
+    return re.sub(r"[^\w.-]+", "-", value, flags=re.ASCII)[:63].strip("-_.") or None
+
+
+def _supported(_: Written, reason: Reason, value: Any) -> str | None:
+    supported = reason.facts.get("supported") or ()
+    return near_miss(str(value), supported, 0.6) or (supported[-1] if reason.code == "restart-policy-wrong" else None)
+
+
+def _rename_field(written: Written, reason: Reason) -> Correction | None:
+    *parent, field = reason.path
+    if not (meant := reason.facts.get("nearest")) or written.get(*parent, meant) is not None:
+        return None
+    renamed = {meant if each == field else each: value for each, value in written.get(*parent).items()}
+    return Correction(f"write {meant} for {field}", (written.edit(tuple(parent), renamed),))
+
+
+def _match_selector(written: Written, _: Reason) -> Correction | None:
+    labels = (*TEMPLATE_PATHS.get(written.document.obj["kind"], ()), "metadata", "labels")
+    if wanted := written.get("spec", "selector", "matchLabels"):
+        edits = tuple(written.edit((*labels, key), value) for key, value in wanted.items())
+        return Correction("give the template the selector's labels", edits)
+    own = written.get(*labels)
+    return (
+        Correction("select the template's labels", (written.edit(("spec", "selector"), {"matchLabels": own}),))
+        if own
+        else None
+    )
+
+
+def _limit_as_request(written: Written, reason: Reason) -> Correction:
+    resource, request = reason.facts["resource"], str(reason.facts["request"])
+    return Correction(
+        f"set the {resource} limit to {request}", (written.edit((*reason.path[:-2], "limits", resource), request),)
+    )
+
+
+def _remove(written: Written, reason: Reason) -> Correction:
+    return Correction(f"remove {reason.path[-1]}", (written.edit(reason.path, None),))
+
+
+_VALUES: dict[str, Callable[[Written, Reason, Any], Any]] = {
+    "wrong-type": _retyped,
+    "quantity-invalid": _quantity,
+    "name-invalid": _name,
+    "label-value-invalid": _label_value,
+    "field-unsupported": _supported,
+    "restart-policy-wrong": _supported,
+    "mount-without-volume": lambda _, reason, value: near_miss(str(value), reason.facts["volumes"], 0.6),
+    "unknown-kind": lambda _, reason, __: next(iter(reason.facts["served_as"]), None),
+}
+"""For reasons that another value of the field cures: how to guess it."""
+_STRUCTURAL: dict[str, Callable[[Written, Reason], Correction | None]] = {
+    "unknown-field": _rename_field,
+    "selector-mismatch": _match_selector,
+    "selector-missing": _match_selector,
+    "limit-missing": _limit_as_request,
+    "request-not-limit": _limit_as_request,
+    **dict.fromkeys(
+        ("toleration-has-value", "job-selector-written", "priority-mismatch", "overhead-mismatch"), _remove
+    ),
+}

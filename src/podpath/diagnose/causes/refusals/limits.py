@@ -1,0 +1,206 @@
+"""Requests and limits that contradict each other, a LimitRange or a quota."""
+
+from collections.abc import Iterator
+
+from podpath.diagnose import amounts
+from podpath.diagnose.cause import Harm, Mark, Remedy, name
+from podpath.diagnose.causes import rollouts
+from podpath.diagnose.causes.refusals.refused import Objection, Refused
+from podpath.engine.controllers import daemon_set, deployment, job
+from podpath.engine.reason import Reason
+from podpath.kube import podspec
+from podpath.kube.document import Edit
+from podpath.kube.objects import FieldPath, dig
+from podpath.kube.quantity import Quantity, amount_of
+from podpath.words import plural, some_of
+
+_MODEST = {"cpu": "100m", "memory": "128Mi"}
+_RANGE_FIELDS = {"limit-range-min": "min", "limit-range-max": "max", "limit-range-ratio": "maxLimitRequestRatio"}
+
+
+def _marks(refused: Refused, path: FieldPath, label: str) -> tuple[Mark, ...]:
+    if len(path) < 3 or path[-2] not in ("requests", "limits"):
+        return (refused.written.mark(path, label),)
+    return amounts.amount_marks(refused.scene, refused.written, refused.workload.namespace, path, label)
+
+
+def request_above_limit(refused: Refused) -> Objection:
+    written, reasons = refused.written, [each for each in refused.reasons if each.code == "request-above-limit"]
+    raised, lowered = [], []
+    for each in reasons:
+        limit_path = (*each.path[:-2], "limits", each.facts["resource"])
+        raised.append(written.edit(limit_path, str(each.facts["request"]) if each.facts["limit"] else None))
+        lowered.append(written.edit(each.path, str(each.facts["limit"])))
+    resource, request, limit = (reasons[0].facts[fact] for fact in ("resource", "request", "limit"))
+    what = amounts.noun(resource)
+    marks = (
+        *_marks(refused, reasons[0].path, f"it asks for {request}"),
+        *_marks(refused, (*reasons[0].path[:-2], "limits", resource), f"the limit is {limit}"),
+    )
+    if limit:
+        remedies: tuple[Remedy, ...] = (
+            Remedy(f"set the {what} limit to {request}", "it may use that much", Harm.SLIGHT, tuple(raised)),
+            Remedy(f"lower the {what} request to {limit}", f"it is sure of less {what}", Harm.MODERATE, tuple(lowered)),
+        )
+    else:
+        remedies = (Remedy(f"remove the {what} limit", "none: 0 was meant as no limit", Harm.NONE, tuple(raised)),)
+    notes = () if limit else ("A limit of 0 is a limit of nothing; it does not switch the limit off.",)
+    return Objection(
+        "request-above-limit", f"its {what} request of {request} is above its limit of {limit}", marks, notes, remedies
+    )
+
+
+def out_of_range(refused: Refused) -> Objection:
+    reasons, marks = refused.reasons, list[Mark]()
+    changes: dict[str, list[Edit]] = {}
+    for reason in reasons:
+        facts, field = reason.facts, _RANGE_FIELDS[reason.code]
+        side, resource = str(reason.path[-2])[:-1], facts["resource"]
+        marks += _marks(refused, reason.path, f"the {side} is {facts[side] or 'missing'}")
+        place = ("spec", "limits", facts["item"], field, resource)
+        marks += refused.scene.marks(reasons[0].objects[0], place, f"the {field} for each {facts['type']}")
+        wanted, edits = _into_range(refused, reason)
+        changes.setdefault(f"the {amounts.noun(resource)} {side} to {wanted}", []).extend(edits)
+    edits = [edit for each in changes.values() for edit in each]
+    remedy = Remedy(
+        f"set {' and '.join(changes)}", "it gets that amount in place of what it asked for", Harm.SLIGHT, tuple(edits)
+    )
+    broken = some_of(
+        list(dict.fromkeys(f"{_RANGE_FIELDS[r.code]} {r.facts['resource']} of {r.facts['bound']}" for r in reasons))
+    )
+    headline = f"it breaks the {broken} in {name(reasons[0].objects[0])}"
+    return Objection("limit-range", headline, tuple(marks[:6]), (), (remedy,) if edits else ())
+
+
+def _into_range(refused: Refused, reason: Reason) -> tuple[Quantity | str, list[Edit]]:
+    facts, path, spec = reason.facts, reason.path, refused.judged.get("spec") or {}
+    resource, wanted = facts["resource"], facts["bound"]
+    if facts["type"] == "PersistentVolumeClaim":
+        return wanted, [refused.written.edit(path, str(wanted))]
+    amount = amount_of(resource, wanted)
+    if reason.code == "limit-range-ratio":
+        other = facts["request"] if path[-2] == "limits" else facts["limit"]
+        ratio = wanted.milli if path[-2] == "limits" else 1000
+        amount = amounts.rounded_down(resource, amount_of(resource, other or _MODEST.get(resource, 1)) * ratio // 1000)
+    elif facts["type"] == "Pod" and reason.code == "limit-range-max" and facts["limit"]:
+        return wanted, list(amounts.lowered(refused.written, spec, "limits", resource, amount))
+    return amounts.shown(resource, amount), amounts.set_amount(refused.written, spec, path, amount)
+
+
+def unspecified(refused: Refused) -> Objection:
+    reasons, spec, quota = refused.reasons, refused.judged["spec"], refused.reasons[0].objects[0]
+    containers = {each.path[:3]: each.facts["container"] for each in reasons}
+    tracked = some_of(list(dict.fromkeys(each.facts["resource"] for each in reasons)), 6)
+    edits = []
+    for *holder, bound, resource in (each.path for each in reasons):
+        own = [dig(refused.judged, *holder, side, resource) for side in ("requests", "limits")]
+        others = [dig(container, "resources", bound, resource) for _, container in podspec.containers(spec)]
+        edits.append(
+            refused.written.edit(
+                (*holder, bound, resource), next(filter(None, [*own, *others]), _MODEST[str(resource)])
+            )
+        )
+    marks = (
+        *(refused.written.mark(path, f"{container} does not state them") for path, container in containers.items()),
+        *refused.scene.marks(quota, ("spec", "hard"), "every container must state what a quota tracks"),
+    )
+    who = some_of(list(containers.values()))
+    remedy = Remedy(
+        f"give {who} {tracked}", "the amounts are a guess, taken from its other containers", Harm.SLIGHT, tuple(edits)
+    )
+    return Objection(
+        "quota-unspecified", f"{name(quota)} tracks {tracked}, which {who} must state", marks, (), (remedy,)
+    )
+
+
+def exceeded(refused: Refused) -> Objection:
+    reason, quota = refused.reasons[0], refused.reasons[0].objects[0]
+    resource, requested, used, limited = (reason.facts[fact] for fact in ("resource", "requested", "used", "limited"))
+    marks = [
+        *_marks(refused, reason.path, f"one more takes {requested} of {resource} in all"),
+        *refused.scene.marks(quota, ("spec", "hard", resource), f"{used} of this is in use"),
+    ]
+    headline = f"{name(quota)} has {max(limited - used, Quantity())} of {resource} left, and it takes {requested}"
+    remedies: list[Remedy] = []
+    if _is_rolling(refused):
+        headline += ", so the rollout is deadlocked"
+        marks.append(rollouts.deadlock_mark(refused.workload, refused.top))
+        remedies += rollouts.make_way(refused.workload, refused.top)
+    running = refused.scene.running[refused.workload]
+    remedies += [
+        *_ask_for_less(refused),
+        *_raise_quota(refused),
+        *rollouts.fewer_pods(refused.workload, refused.top, running),
+    ]
+    return Objection("quota-exceeded", headline, tuple(marks), tuple(_users(refused, resource)), tuple(remedies))
+
+
+def _is_rolling(refused: Refused) -> bool:
+    obj = refused.scene.store.get(refused.workload)
+    if not refused.by_controller or obj is None or refused.workload.kind != "Deployment":
+        return False
+    return any(each["spec"].get("replicas") for each in deployment.rollout_of(refused.scene.store, obj).old)
+
+
+def _counts(refused: Refused) -> tuple[int, int]:
+    """How many of the refused object's like the workload has, and how many more it wants."""
+    obj, have = refused.scene.store.get(refused.workload), len(refused.scene.pods_by_workload.get(refused.workload, ()))
+    if not refused.by_controller or obj is None or _is_rolling(refused):
+        return 0, 1
+    if refused.workload.kind == daemon_set.KIND:
+        return have, max(dig(obj, "status", "desiredNumberScheduled") - have, 1)
+    spec = dig(obj, "spec", "jobTemplate", "spec") or obj["spec"]
+    return have, max((job.pods_at_once(spec) if "Job" in refused.workload.kind else spec.get("replicas", 1)) - have, 1)
+
+
+def _ask_for_less(refused: Refused) -> Iterator[Remedy]:
+    have, more = _counts(refused)
+    edits, changes, harm = list[Edit](), [], Harm.MODERATE
+    for reason in refused.reasons:
+        if len(reason.path) < 3 or reason.path[-2] not in ("requests", "limits"):
+            return
+        resource, spec = str(reason.path[-1]), refused.judged["spec"]
+        bound: podspec.Bound = "limits" if reason.path[-2] == "limits" else "requests"
+        each, used, limited = (amount_of(resource, reason.facts[fact]) for fact in ("requested", "used", "limited"))
+        target = amounts.rounded_down(resource, max(limited - used + have * each, 0) // (have + more))
+        if resource == "storage":
+            cut: tuple[Edit, ...] = (refused.written.edit(reason.path, amounts.shown(resource, target)),)
+        else:
+            cut = amounts.lowered(refused.written, spec, bound, resource, target)
+        if not (target and cut):
+            return
+        holder = dig(refused.judged, *reason.path[:3], "name")
+        one = holder and len({edit.path[:-2] for edit in cut}) == 1
+        whose, amount = (f"{holder}'s", cut[0].value) if one else ("its", amounts.shown(resource, target))
+        changes.append(f"{whose} {amounts.noun(resource)} {bound[:-1]} to {amount}")
+        edits, harm = [*edits, *cut], max(harm, amounts.harm_of_cut(each, target))
+    yield Remedy(f"lower {' and '.join(changes)}", "each gets less", harm, tuple(edits))
+
+
+def _raise_quota(refused: Refused) -> Iterator[Remedy]:
+    key, more = refused.reasons[0].objects[0], _counts(refused)[1]
+    wanted = {
+        each.facts["resource"]: str(each.facts["used"] + each.facts["requested"] * more) for each in refused.reasons
+    }
+    if quota := refused.scene.written(key):
+        edits = tuple(quota.edit(("spec", "hard", resource), amount) for resource, amount in wanted.items())
+        changes = " and ".join(f"{resource} to {amount}" for resource, amount in wanted.items())
+        summary = f"raise {changes} in quota {key.name}"
+        yield Remedy(summary, "the namespace may take more of the cluster", Harm.CLUSTER, edits)
+
+
+def _users(refused: Refused, resource: str) -> Iterator[str]:
+    bound, _, bare = (
+        resource.partition(".") if resource.startswith(("requests.", "limits.")) else ("requests", "", resource)
+    )
+    usage = {}
+    for key, pods in refused.scene.pods_by_workload.items():
+        if key.namespace == refused.workload.namespace and (live := [pod for pod in pods if not pod.finished]):
+            each = (
+                1
+                if bare == "pods"
+                else amounts.total(live[0].shape.spec, "limits" if bound == "limits" else "requests", bare)
+            )
+            usage[f"{key} ({plural(len(live), 'pod')}, {amounts.roughly(bare, each * len(live))})"] = each * len(live)
+    if users := [text for text in sorted(usage, key=lambda each: -usage[each]) if usage[text]]:
+        yield f"In use by {some_of(users)}."

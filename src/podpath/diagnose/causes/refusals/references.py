@@ -1,0 +1,94 @@
+"""Refusals over other objects: one that is missing, or an earlier version that an update may not change."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from podpath.diagnose.cause import Harm, Remedy, name
+from podpath.diagnose.causes.refusals.refused import Objection, Refused
+from podpath.diagnose.excerpts import is_private
+from podpath.diagnose.written import kubectl, stub, tail_of
+from podpath.engine.scenario import Step
+from podpath.kube.objects import Key
+from podpath.words import near_miss, some_of
+
+_CODES = {
+    "Namespace": "namespace-missing",
+    "ServiceAccount": "service-account-missing",
+    "PriorityClass": "priority-class-missing",
+    "RuntimeClass": "runtime-class-missing",
+}
+_KEEPS_DATA = (
+    "Deployment",
+    "DaemonSet",
+    "ReplicaSet",
+    "StatefulSet",
+    "Job",
+    "Pod",
+    "Service",
+    "StorageClass",
+    "PriorityClass",
+)
+
+
+def missing(refused: Refused) -> Objection:
+    reason, scene, written = refused.reasons[0], refused.scene, refused.written
+    key = reason.objects[0]
+    path = reason.path if written.get(*reason.path) or key.kind != "ServiceAccount" else ("spec", "serviceAccount")
+    marks = [written.mark(path, f"there is no such {key.kind}")]
+    remedies, notes = list[Remedy](), list[str]()
+    if scene.store.get(key) and (later := scene.written(key)):
+        marks.append(later.mark(("metadata", "name"), "it is created only later"))
+        remedies.append(Remedy(f"create {name(key)} first", "none", Harm.NONE, added=(replace(later.document),)))
+    elif meant := near_miss(key.name, scene.names(key.kind, key.namespace or None)):
+        remedies.append(Remedy(f"use {meant}", "none", Harm.NONE, (written.edit(path, meant),)))
+    if not scene.store.get(key):
+        remedies += _create(key)
+        if known := scene.names(key.kind, key.namespace or None):
+            notes.append(f"There is: {some_of(known, 6)}.")
+    if key.kind in ("PriorityClass", "ServiceAccount"):
+        cost = "it gets the default priority" if key.kind == "PriorityClass" else "it runs as the default account"
+        remedies.append(Remedy(f"remove {path[-1]}", cost, Harm.CLUSTER, (written.edit(path, None),)))
+    return Objection(_CODES[key.kind], f"{name(key)} does not exist", tuple(marks), tuple(notes), tuple(remedies), key)
+
+
+def _create(key: Key) -> Iterator[Remedy]:
+    summary, command = f"create {name(key)}", kubectl("create", key).replace("/", " ")
+    if key.kind == "PriorityClass":
+        created = stub(key, "scheduling.k8s.io/v1", value=0)
+        yield Remedy(
+            summary, "choose its value; 0 was tried", Harm.MODERATE, added=(created,), command=f"{command} --value=0"
+        )
+    elif key.kind == "RuntimeClass":
+        yield Remedy(summary, "its runtime must be installed on the nodes", Harm.CLUSTER)
+    else:
+        cost = "none" if key.kind == "Namespace" else "it has no permissions yet"
+        yield Remedy(summary, cost, Harm.SLIGHT, added=(stub(key),), command=command)
+
+
+def immutable(refused: Refused) -> Objection:
+    written, key = refused.written, refused.workload
+    changes = [each for each in refused.reasons if "old" in each.facts and not is_private(written.document, each.path)]
+    marks = tuple(written.mark(each.path, "this cannot change once the object exists") for each in refused.reasons[:4])
+    fields = some_of(list(dict.fromkeys(tail_of(each.path) for each in refused.reasons)), 2)
+    edits = tuple(written.edit(each.path, _plain(each.facts["old"])) for each in changes)
+    remedies = [Remedy(f"leave {fields} as it was", "that change is not made", Harm.SEVERE, edits)] if edits else []
+
+    def deleting_first(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        at = next((i for i, step in enumerate(steps) if written.document in step.documents), len(steps) - 1)
+        return *steps[:at], Step("fix", (written.document,), delete=True, missing_ok=True), *steps[at:]
+
+    harmless = key.kind in _KEEPS_DATA
+    remedies.append(
+        Remedy(
+            f"delete {name(key)} before applying it",
+            "destroys the object and any pods of it: downtime" if harmless else "destroys the object and what it holds",
+            Harm.MODERATE if harmless else Harm.DROPS_RULE,
+            rewrite=deleting_first,
+            command=kubectl("delete", key),
+        )
+    )
+    return Objection("immutable-field", f"an update cannot change {fields}", marks, (), tuple(remedies))
+
+
+def _plain(value: object) -> object:
+    return value if isinstance(value, dict | list | str | int | None) else str(value)

@@ -1,0 +1,45 @@
+"""A refusal together with the document that must change."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from podpath.diagnose.cause import Mark, Remedy
+from podpath.diagnose.scene import Scene
+from podpath.diagnose.written import Written
+from podpath.engine.admission.request import Refusal
+from podpath.engine.reason import Reason
+from podpath.kube.objects import Key, Obj
+
+
+@dataclass(frozen=True)
+class Refused:
+    scene: Scene
+    workload: Key
+    written: Written
+    """Where the refused object is written: a whole document, or a controller's template."""
+    refusal: Refusal
+    by_controller: bool = False
+
+    @property
+    def reasons(self) -> list[Reason]:
+        return [each for each in self.refusal.reasons if each.code != "rules-not-checked"]
+
+    @property
+    def judged(self) -> Obj:
+        """The object as the plugin saw it, with its defaults."""
+        return self.refusal.judged or {}
+
+    @property
+    def top(self) -> Written:
+        return Written(self.written.document)
+
+
+class Objection(NamedTuple):
+    code: str
+    headline: str
+    """Follows "is refused: "."""
+    marks: tuple[Mark, ...]
+    notes: tuple[str, ...] = ()
+    remedies: tuple[Remedy, ...] = ()
+    shared: Key | None = None
+    """The missing object, if all that lack it have the same cause."""

@@ -1,0 +1,51 @@
+"""Refusals by security rules and policies. A remedy changes the object; loosening the rule is only ever advice."""
+
+from podpath.diagnose.cause import Harm, Remedy, name
+from podpath.diagnose.causes.refusals.refused import Objection, Refused
+from podpath.diagnose.written import kubectl
+from podpath.words import some_of
+
+_ENFORCE = "pod-security.kubernetes.io/enforce"
+_MAX_MARKS = 5
+
+
+def pod_security(refused: Refused) -> Objection:
+    written, reasons = refused.written, refused.reasons
+    namespace, level = reasons[0].objects[0], reasons[0].facts["level"]
+    marks = [written.mark(each.path, each.facts["title"]) for each in reasons[:_MAX_MARKS]]
+    marks += refused.scene.marks(namespace, ("metadata", "labels", _ENFORCE), f"the namespace enforces {level}")
+    if written.get("metadata", "labels", _ENFORCE):
+        marks.append(
+            written.mark(("metadata", "labels", _ENFORCE), "this label does nothing on a pod; it is for namespaces")
+        )
+    titles = some_of(list(dict.fromkeys(each.facts["title"] for each in reasons)), 4)
+    removes = any(written.get(*each.path) is not None for each in reasons)
+    comply = Remedy(
+        f"make the pod meet the {level} level",
+        f"it gives up: {titles}" if removes else "the image must run unprivileged",
+        Harm.SEVERE if removes else Harm.SLIGHT,
+        tuple(written.edit(each.path, each.facts["remedy"]) for each in reversed(reasons)),
+    )
+    looser = "privileged" if removes else "baseline"
+    loosen = Remedy(
+        f"if it is trusted, set {_ENFORCE} to {looser} on the namespace",
+        f"every pod in {namespace.name} may then do the same",
+        Harm.DROPS_RULE,
+        command=kubectl("label", namespace, "--overwrite", f"{_ENFORCE}={looser}"),
+    )
+    headline = f"namespace {namespace.name} enforces the {level} Pod Security level, which forbids its {titles}"
+    return Objection("pod-security", headline, tuple(marks), (), (comply, loosen))
+
+
+def policy(refused: Refused) -> Objection:
+    reason = refused.reasons[0]
+    source, binding, *_ = reason.objects
+    place, denied = tuple(reason.facts.get("place") or ()), reason.code == "policy-denied"
+    holder = binding if refused.scene.written(binding) and "paramRef" in place else source
+    marks = (
+        refused.written.mark(reason.path or ("metadata", "name"), "the policy reads this" if reason.path else ""),
+        *refused.scene.marks(holder, place, "this is false" if denied else "this fails, and the policy fails closed"),
+    )
+    verb = "denies it" if denied else "cannot be evaluated for it"
+    text = f": {reason.facts['text']}" if denied and reason.facts.get("text") else ""
+    return Objection("policy-denied" if denied else "policy-error", f"{name(source)} {verb}{text}", marks)

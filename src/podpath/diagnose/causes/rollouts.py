@@ -1,0 +1,65 @@
+"""Remedies that change a workload as a whole: how it rolls out, and how many pods it has."""
+
+from collections.abc import Iterator
+
+from podpath.diagnose.cause import Harm, Mark, Remedy
+from podpath.diagnose.written import Written
+from podpath.kube.objects import Key
+from podpath.words import plural
+
+_COUNTED_BY = {
+    "Deployment": "replicas",
+    "StatefulSet": "replicas",
+    "ReplicaSet": "replicas",
+    "ReplicationController": "replicas",
+    "Job": "parallelism",
+}
+
+
+def deadlock_mark(workload: Key, top: Written) -> Mark:
+    field = "updateStrategy" if workload.kind == "DaemonSet" else "strategy"
+    whose = "this strategy" if top.get("spec", field) else "the default strategy"
+    place = (
+        ("spec", field)
+        if top.get("spec", field)
+        else ("spec", "replicas")
+        if top.get("spec", "replicas")
+        else ("kind",)
+    )
+    return top.mark(place, f"{whose} starts a new pod before it stops an old one")
+
+
+def make_way(workload: Key, top: Written, *, exclusive: bool = False) -> Iterator[Remedy]:
+    """Strategies that stop an old pod first. `exclusive` is for a volume that only one pod, or node, can have."""
+    if workload.kind == "DaemonSet":
+        edit = top.edit(("spec", "updateStrategy", "rollingUpdate"), {"maxSurge": 0, "maxUnavailable": 1})
+        yield Remedy(
+            "set maxSurge to 0 and maxUnavailable to 1", "each node is briefly without it", Harm.SLIGHT, (edit,)
+        )
+    if workload.kind != "Deployment":
+        return
+    alone = top.get("spec", "replicas") in (None, 1)
+    recreate = Remedy(
+        "set strategy.type to Recreate",
+        "downtime during each rollout",
+        Harm.SLIGHT if exclusive or alone else Harm.CLUSTER,
+        (top.edit(("spec", "strategy"), {"type": "Recreate"}),),
+    )
+    one_less = Remedy(
+        "set strategy.rollingUpdate.maxUnavailable to 1",
+        "downtime during each rollout" if alone else "one pod fewer during each rollout",
+        Harm.SLIGHT,
+        (top.edit(("spec", "strategy", "rollingUpdate", "maxUnavailable"), 1),),
+    )
+    yield from (recreate, one_less) if exclusive else (one_less, recreate)
+
+
+def fewer_pods(workload: Key, top: Written, fit: int) -> Iterator[Remedy]:
+    field = _COUNTED_BY.get(workload.kind)
+    wanted = top.get("spec", field) if field else None
+    if field and isinstance(wanted, int) and 0 < fit < wanted:
+        cost = (
+            "the Job takes longer" if workload.kind == "Job" else f"less redundancy: {plural(fit, 'pod')}, not {wanted}"
+        )
+        harm = Harm.MODERATE if workload.kind == "Job" else Harm.SEVERE
+        yield Remedy(f"lower {field} to {fit}", cost, harm, (top.edit(("spec", field), fit),))

@@ -1,0 +1,168 @@
+"""A pod that the nodes themselves keep off: by their labels, their taints, or a cordon."""
+
+from collections.abc import Iterator
+
+from podpath.diagnose.cause import Harm, Remedy
+from podpath.diagnose.causes.scheduling.analysis import Analysis, Constraint, Explainer, Explanation
+from podpath.diagnose.written import kubectl
+from podpath.engine.reason import Reason
+from podpath.engine.scheduler.plugins.node_unschedulable import CORDON_TAINT
+from podpath.kube.objects import FieldPath, Key
+from podpath.kube.selectors import Requirement
+from podpath.kube.taints import Taint
+from podpath.words import near_miss, some_of
+
+_SYSTEM_TAINTS = (
+    "node.kubernetes.io/",
+    "node-role.kubernetes.io/",
+    "node.cloudprovider.kubernetes.io/",
+    "CriticalAddonsOnly",
+)
+_NODE_NAME = "metadata.name"
+
+
+def _selector_title(reason: Reason) -> str:
+    return " or ".join(map(str, reason.facts["requirements"])) or "node affinity"
+
+
+def _selector_on_node(analysis: Analysis, reason: Reason, row: int) -> str:
+    labels = {**analysis.table.nodes[row].labels, _NODE_NAME: analysis.table.names[row]}
+    keys = dict.fromkeys(each.key for each in reason.facts["requirements"])
+    return (
+        ", ".join(f"has {key}={labels[key]}" if key in labels else f"has no {key}" for key in keys) or "matches no term"
+    )
+
+
+def _explain_selector(analysis: Analysis, constraint: Constraint) -> Explanation:
+    written, wanted = analysis.written, _selector_title(constraint.reason)
+    requirements: dict[Requirement, FieldPath] = constraint.reason.facts["requirements"]
+    marks = [written.mark(path, f"it needs a node with {each}") for each, path in list(requirements.items())[:3]]
+    marks = marks or [written.mark(constraint.reason.path, "a term with no requirements matches no node")]
+    for origin in analysis.shape.origins:
+        if origin.path == constraint.reason.path and origin.source:
+            marks += analysis.scene.marks(origin.source, ("scheduling", "nodeSelector"), "its RuntimeClass adds this")
+    remedies = [remedy for each, path in requirements.items() for remedy in _respell(analysis, each, path)]
+    remedies += [remedy for each in list(requirements)[:1] for remedy in _label_node(analysis, each)]
+    removal = (written.edit(constraint.reason.path, None),)
+    remedies.append(Remedy(f"stop requiring {wanted}", "it may run on any node", Harm.DROPS_RULE, removal))
+    notes = [_what_nodes_have(analysis, key) for key in list(dict.fromkeys(each.key for each in requirements))[:2]]
+    headline = f"no node has {wanted}" if constraint.failing.all() else f"no node that it may use has {wanted}"
+    return Explanation("no-matching-node", headline, tuple(marks), tuple(notes), tuple(remedies))
+
+
+def _values_of(analysis: Analysis, key: str) -> list[str]:
+    return analysis.table.names if key == _NODE_NAME else list(analysis.table.label(key).values)
+
+
+def similar_label(analysis: Analysis, key: str) -> str | None:
+    """A label that the nodes have, if none has `key` and it looks like a slip for it."""
+    if _values_of(analysis, key):
+        return None
+    keys = sorted({each for node in analysis.table.nodes for each in node.labels})
+    same_name = (each for each in keys if each.rpartition("/")[2] == key.rpartition("/")[2])
+    return next(same_name, None) or near_miss(key, keys, 0.85)
+
+
+def _what_nodes_have(analysis: Analysis, key: str) -> str:
+    if values := _values_of(analysis, key):
+        return f"The nodes' values of {key}: {some_of([value or '(empty)' for value in values], 5)}."
+    similar = similar_label(analysis, key)
+    return f"No node has the label {key}" + (f"; they have {similar}." if similar else ".")
+
+
+def _respell(analysis: Analysis, wanted: Requirement, path: FieldPath) -> Iterator[Remedy]:
+    written, in_map = analysis.written, path[1] == "nodeSelector"
+    if key := similar_label(analysis, wanted.key):
+        renamed = (
+            {key if each == wanted.key else each: value for each, value in (written.get(*path[:-1]) or {}).items()}
+            if in_map
+            else None
+        )
+        edit = written.edit(path[:-1], renamed) if in_map else written.edit((*path, "key"), key)
+        yield Remedy(f"write the label as {key}", "none", Harm.NONE, (edit,))
+    for index, value in enumerate(wanted.values if wanted.operator == "In" else ()):
+        values = _values_of(analysis, wanted.key)
+        if value not in values and (meant := near_miss(value, values, 0.6)):
+            edit = written.edit(path if in_map else (*path, "values", index), meant)
+            slip = near_miss(value, values, 0.8) and not _differs_in_number(value, meant)
+            cost, harm = ("none", Harm.NONE) if slip else (f"it runs on the nodes with {meant}", Harm.CLUSTER)
+            yield Remedy(f"change {value} to {meant}", cost, harm, (edit,))
+
+
+def _differs_in_number(one: str, other: str) -> bool:
+    """`zone-c` is no slip for `zone-b`, nor `a100` for `a10`."""
+    return one[:-1] == other[:-1] or [c for c in one if c.isdigit()] != [c for c in other if c.isdigit()]
+
+
+def _label_node(analysis: Analysis, wanted: Requirement) -> Iterator[Remedy]:
+    key = Key("Node", "", analysis.node.name)
+    node = analysis.scene.written(key)
+    system = "kubernetes.io/" in wanted.key or wanted.key == _NODE_NAME
+    if node and not system and wanted.operator in ("In", "Exists") and wanted.key not in analysis.node.labels:
+        value = wanted.values[0] if wanted.values else "true"
+        yield Remedy(
+            f"label {key.name} with {wanted.key}={value}",
+            "other pods that select this label may go there too",
+            Harm.CLUSTER,
+            (node.edit(("metadata", "labels", wanted.key), value),),
+            command=kubectl("label", key, f"{wanted.key}={value}"),
+        )
+
+
+def _explain_taint(analysis: Analysis, constraint: Constraint) -> Explanation:
+    taint: Taint = constraint.reason.facts["taint"]
+    if taint.key == CORDON_TAINT.key:
+        return _explain_cordon(analysis, constraint)._replace(remedies=())
+    written, blocking = analysis.written, constraint in analysis.blockers
+    tolerations = written.get("spec", "tolerations") or []
+    toleration = {
+        "key": taint.key,
+        **({"operator": "Equal", "value": taint.value} if taint.value else {"operator": "Exists"}),
+    }
+    toleration["effect"] = taint.effect
+    keys = [each.get("key") or "" for each in tolerations]
+    close = taint.key if taint.key in keys else near_miss(taint.key, keys, 0.85)
+    if close is not None:
+        path: FieldPath = ("spec", "tolerations", keys.index(close))
+        mark = written.mark(path, f"this comes close, but does not tolerate {taint}")
+    else:
+        mark = written.mark(("spec", "tolerations"), f"nothing here tolerates {taint}")
+    system = taint.key.startswith(_SYSTEM_TAINTS)
+    harm = Harm.DROPS_RULE if system else Harm.SLIGHT if blocking else Harm.SEVERE
+    cost = "it runs on nodes that Kubernetes keeps pods off" if system else "it shares nodes that were set aside"
+    remedy = Remedy(f"tolerate {taint}", cost, harm, (written.append(("spec", "tolerations"), toleration),))
+    node = analysis.table.nodes[analysis.best_among(constraint)]
+    place = ("spec", "taints", node.taints.index(taint))
+    marks = (mark, *analysis.scene.marks(Key("Node", "", node.name), place, f"{node.name} has the taint"))
+    headline = f"it does not tolerate the taint {taint} on {analysis.names(constraint.failing & analysis.pool)}"
+    return Explanation("untolerated-taint", headline, marks, (), (remedy,))
+
+
+def _explain_cordon(analysis: Analysis, constraint: Constraint) -> Explanation:
+    key = Key("Node", "", analysis.table.names[analysis.best_among(constraint)])
+    remedies = []
+    if node := analysis.scene.written(key):
+        taints = [each for each in node.get("spec", "taints") or () if each.get("key") != CORDON_TAINT.key]
+        edits = (node.edit(("spec", "unschedulable"), False), node.edit(("spec", "taints"), taints or None))
+        cost = "whatever it was cordoned for is cut short"
+        remedies.append(Remedy(f"uncordon {key.name}", cost, Harm.CLUSTER, edits, command=kubectl("uncordon", key)))
+    marks = analysis.scene.marks(key, ("spec", "unschedulable"), f"{key.name} is cordoned")
+    headline = f"the only nodes that it may use are cordoned: {analysis.names(constraint.failing & analysis.pool)}"
+    return Explanation("node-cordoned", headline, marks, (), tuple(remedies))
+
+
+def _explain_profile(analysis: Analysis, _: Constraint) -> Explanation:
+    path = ("spec", "schedulerName")
+    remedy = Remedy(
+        "use the default scheduler", "it is placed by other rules", Harm.SEVERE, (analysis.written.edit(path, None),)
+    )
+    headline = "the addedAffinity of its scheduler's profile allows no node that it may use"
+    return Explanation("no-matching-node", headline, (analysis.written.mark(path, "this scheduler"),), (), (remedy,))
+
+
+EXPLAINERS = {
+    "node-affinity": Explainer(_selector_title, _selector_on_node, _explain_selector),
+    "profile-affinity": Explainer(lambda _: "scheduler's affinity", lambda *_: "not allowed", _explain_profile),
+    "taint": Explainer(lambda reason: f"taint {reason.facts['taint']}", lambda *_: "not tolerated", _explain_taint),
+    "node-cordoned": Explainer(lambda _: "cordon", lambda *_: "cordoned", _explain_cordon),
+}

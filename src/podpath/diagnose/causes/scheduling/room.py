@@ -1,0 +1,191 @@
+"""Making room without touching a constraint: by priority, or by more nodes."""
+
+from collections.abc import Iterator
+from itertools import count, islice
+
+from podpath.diagnose import amounts
+from podpath.diagnose.cause import Harm, Remedy, name
+from podpath.diagnose.causes.scheduling.analysis import Analysis, Constraint
+from podpath.diagnose.causes.scheduling.storage import volume_requirements
+from podpath.diagnose.scene import is_placeholder
+from podpath.diagnose.written import stub
+from podpath.engine.controllers import daemon_set
+from podpath.engine.scheduler.nodes import HOSTNAME
+from podpath.kube.document import Document
+from podpath.kube.objects import Key, Obj
+from podpath.kube.podspec import containers
+from podpath.kube.selectors import Requirement
+from podpath.words import plural, some_of
+
+_ONE_POD_A_NODE = (
+    "host-port",
+    "pod-anti-affinity",
+    "existing-anti-affinity",
+    "spread-skew",
+    "disk-conflict",
+    "volume-limit",
+)
+_NO_NODE_HELPS = ("volume-single-pod", "pod-affinity", "volume-unavailable", "volume-capacity", "profile-affinity")
+
+
+def by_priority(analysis: Analysis) -> Iterator[Remedy]:
+    """Offered where placeholders, or others of lower priority, hold the room."""
+    if not all(each.curable[analysis.nearest] for each in analysis.blockers):
+        return
+    shape, written, holders = analysis.shape, analysis.written, analysis.pods_on(analysis.nearest)
+    lower = [pod for pod in holders if pod.shape.priority < shape.priority]
+    pausing = [
+        p
+        for p in holders
+        if is_placeholder(p) or all("pause" in c.get("image", "") for _, c in containers(p.shape.spec))
+    ]
+    pausing = [
+        p for p in pausing if p.shape.priority >= shape.priority and not (p.owner and p.owner.kind == daemon_set.KIND)
+    ]
+    if lower and shape.spec.get("preemptionPolicy") == "Never":
+        priority, victims = shape.priority, analysis.owners(lower)
+    elif pausing:
+        priority, victims = max(pod.shape.priority for pod in pausing) + 1, analysis.owners(pausing)
+    else:
+        return
+    key = Key("PriorityClass", "", f"{analysis.subject.workload.name[:50].rstrip('-.')}-priority")
+    yield Remedy(
+        f"give it a PriorityClass of {priority} that may preempt",
+        f"evicts pods of {some_of([name(each) for each in victims])}",
+        Harm.SLIGHT if pausing else Harm.SEVERE,
+        (written.edit(("spec", "priorityClassName"), key.name), written.edit(("spec", "priority"), None)),
+        added=(stub(key, "scheduling.k8s.io/v1", value=priority),),
+        victims=frozenset(victims),
+    )
+
+
+def by_more_slots(analysis: Analysis) -> Iterator[Remedy]:
+    if not any(each.reason.facts.get("resource") == "pods" for each in analysis.blockers):
+        return
+    rows = analysis.pool.nonzero()[0].tolist()
+    if analysis.is_daemon:
+        rows = [
+            analysis.table.rows[daemon_set.target_node(pod)]
+            for pod in analysis.scene.pods_by_workload[analysis.subject.workload]
+            if not pod.node
+        ]
+    slots = int(analysis.table.allocatable("pods")[rows].max()) + (
+        1 if analysis.is_daemon else -(-len(analysis.subject.pods) // len(rows))
+    )
+    nodes = filter(None, (analysis.scene.written(Key("Node", "", analysis.table.names[row])) for row in rows))
+    if edits := tuple(node.edit(("status", "allocatable", "pods"), str(slots)) for node in nodes):
+        command = f"# set maxPods: {slots} in the kubelet configuration of {plural(len(edits), 'node')}"
+        yield Remedy(
+            f"raise the nodes' maxPods to {slots}",
+            "more pod addresses for each node",
+            Harm.NEW_NODES,
+            edits,
+            command=command,
+        )
+
+
+def like_nearest_would_help(analysis: Analysis) -> bool:
+    """Whether an empty copy of the nearest node would take the pod."""
+    return _can_add_nodes(analysis) and not _differences(analysis)
+
+
+def by_more_nodes(analysis: Analysis) -> Iterator[Remedy]:
+    if not _can_add_nodes(analysis):
+        return
+    waiting = len(analysis.subject.pods)
+    if analysis.subject.workload.kind == "StatefulSet":
+        waiting = max(analysis.replicas - analysis.scene.running[analysis.subject.workload], waiting)
+    differences = _differences(analysis)
+    ending = f", but {' and '.join(differences.values())}" if differences else ""
+    for number in dict.fromkeys((-(-waiting // _pods_per_node(analysis)), waiting)):
+        names = (each for n in count(1) if (each := f"{analysis.node.name[:50]}-new-{n}") not in analysis.table.rows)
+        nodes = tuple(Document(_new_node(analysis, each)) for each in islice(names, number))
+        summary = f"add {plural(number, 'node')} like {analysis.node.name}{ending}"
+        yield Remedy(summary, f"the price of {plural(number, 'node')}", Harm.NEW_NODES, added=nodes)
+
+
+def _can_add_nodes(analysis: Analysis) -> bool:
+    if analysis.is_daemon or analysis.node.ideal:
+        return False
+    for constraint in analysis.constraints:
+        code, keys = constraint.reason.code, {each.key for each in _requirements(analysis, constraint)}
+        if code == "pod-affinity":
+            keys = {constraint.reason.facts["term"].topology_key}
+        if keys & {HOSTNAME, "metadata.name"} or (code in _NO_NODE_HELPS and constraint in analysis.blockers):
+            return False
+    return True
+
+
+def _requirements(analysis: Analysis, constraint: Constraint) -> tuple[Requirement, ...]:
+    reason = constraint.reason
+    if reason.code in ("volume-node-affinity", "volume-zone"):
+        return volume_requirements(analysis, reason)
+    if reason.code == "spread-label":
+        return (Requirement(reason.facts["constraint"].key, "Exists"),)
+    return tuple(reason.facts.get("requirements", ()))
+
+
+def _differences(analysis: Analysis) -> dict[Constraint, str]:
+    """How a new node must differ from the nearest one."""
+    found = {}
+    for constraint in analysis.blockers:
+        facts = constraint.reason.facts
+        if requirements := _requirements(analysis, constraint):
+            found[constraint] = f"with {requirements[0]}"
+        elif "taint" in facts:
+            found[constraint] = f"without the taint {facts['taint'].key}"
+        elif "resource" in facts and not constraint.curable[analysis.nearest]:
+            found[constraint] = f"with {amounts.of(facts['resource'], facts['requested'])} for it"
+        elif (key := _domain_key(constraint)) and key != HOSTNAME:
+            found[constraint] = f"in a new {key}"
+    return {
+        constraint: text
+        for constraint, text in found.items()
+        if list(found.values()).count(text) == 1 or constraint.reason.code != "resource"
+    }
+
+
+def _domain_key(constraint: Constraint) -> str | None:
+    facts = constraint.reason.facts
+    return facts["term"].topology_key if "term" in facts else facts["constraint"].key if "constraint" in facts else None
+
+
+def _daemon_load(analysis: Analysis, resource: str) -> int:
+    daemons = (pod for pod in analysis.pods_on(analysis.nearest) if pod.owner and pod.owner.kind == daemon_set.KIND)
+    return sum({**pod.shape.requests, "pods": 1}.get(resource, 0) for pod in daemons)
+
+
+def _pods_per_node(analysis: Analysis) -> int:
+    if any(each.reason.code in _ONE_POD_A_NODE for each in analysis.constraints):
+        return 1
+    requests = {**analysis.shape.requests, "pods": 1}
+    room = {each: analysis.node.allocatable.get(each, 0) - _daemon_load(analysis, each) for each in requests}
+    return max(min(room[each] // amount for each, amount in requests.items()), 1)
+
+
+def _new_node(analysis: Analysis, node_name: str) -> Obj:
+    model = analysis.node
+    labels = {**model.labels, HOSTNAME: node_name}
+    for constraint in analysis.blockers:
+        if key := _domain_key(constraint):
+            labels[key] = node_name
+        for each in _requirements(analysis, constraint):
+            bounds = (
+                [str(int(each.values[0]) + step) for step in (1, -1)]
+                if each.values and each.values[0].isdecimal()
+                else []
+            )
+            labels[each.key] = next((value for value in (*each.values, *bounds, "true") if each.accepts(value)), "")
+    labels = {key: value for key, value in labels.items() if value or model.labels.get(key) == ""}
+    blocking = [each.reason.facts.get("taint") for each in analysis.blockers]
+    taints = [
+        each._asdict()
+        for each in model.taints
+        if each not in blocking and not each.key.startswith("node.kubernetes.io/")
+    ]
+    sizes = dict(model.allocatable)
+    for resource, amount in analysis.shape.requests.items():
+        sizes[resource] = max(sizes.get(resource, 0), amount + _daemon_load(analysis, resource))
+    allocatable = {resource: amounts.shown(resource, amount) for resource, amount in sizes.items()}
+    fields = {"spec": {"taints": taints}, "status": {"allocatable": allocatable, "capacity": allocatable}}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": node_name, "labels": labels}, **fields}

@@ -1,0 +1,106 @@
+"""A pod whose volumes keep it off nodes: by where they are, who holds them, or how many a node can take."""
+
+from podpath.diagnose.cause import Harm, Remedy, name
+from podpath.diagnose.causes import claims as claim_causes
+from podpath.diagnose.causes import sharing
+from podpath.diagnose.causes.scheduling.analysis import Analysis, Constraint, Explainer, Explanation
+from podpath.engine.reason import Reason
+from podpath.engine.scheduler.plugins.volume_restrictions import disks_conflict
+from podpath.engine.volumes import claims
+from podpath.kube.objects import Key, dig
+from podpath.kube.quantity import parse_quantity
+from podpath.kube.selectors import Requirement
+
+
+def _claim(reason: Reason) -> str:
+    return reason.objects[0].name
+
+
+def volume_requirements(analysis: Analysis, reason: Reason) -> tuple[Requirement, ...]:
+    """What a bound volume asks of a node; of several alternatives, the first."""
+    if "requirement" in reason.facts:
+        return (reason.facts["requirement"],)
+    terms = claims.volume_terms(analysis.store.get(reason.objects[1]) or {})
+    return terms[0].labels if terms else ()
+
+
+def _explain_location(analysis: Analysis, constraint: Constraint) -> Explanation:
+    reason = constraint.reason
+    where = ", ".join(map(str, volume_requirements(analysis, reason)))
+    marks = (analysis.written.mark(reason.path, f"this volume exists only at {where}"),)
+    place = ("metadata", "labels") if "requirement" in reason.facts else ("spec", "nodeAffinity")
+    volume = analysis.scene.marks(reason.objects[1], place, f"the volume of claim {_claim(reason)} is here")
+    headline = f"the volume of its claim {_claim(reason)} is at {where}, where there is no node that it may use"
+    notes = (f"Claim {_claim(reason)} is bound to a volume at {where}, and the pod must follow it.",)
+    return Explanation("volume-elsewhere", headline, marks + volume, notes)
+
+
+def _explain_unavailable(analysis: Analysis, constraint: Constraint) -> Explanation:
+    found = claim_causes.unbound(analysis.subject, constraint.reason, analysis.node)
+    return Explanation(found.code, found.headline, found.marks, found.notes, found.remedies)
+
+
+def _explain_capacity(analysis: Analysis, constraint: Constraint) -> Explanation:
+    key, path = constraint.reason.objects[0], ("spec", "resources", "requests", "storage")
+    claim = analysis.store.get(key) or {}
+    reports = (
+        r
+        for r in analysis.store.all("CSIStorageCapacity").values()
+        if r.get("storageClassName") == claims.class_name(claim)
+    )
+    sizes = [parse_quantity(r.get("maximumVolumeSize") or r.get("capacity") or 0) for r in reports]
+    written, remedies = analysis.scene.written(key), []
+    for size in sorted(set(filter(None, sizes)), reverse=True)[:2] if written else ():
+        edits = (written.edit(path, str(size)),) if written else ()
+        remedies.append(Remedy(f"lower the claim's size to {size}", "a smaller volume", Harm.MODERATE, edits))
+    headline = f"no node that it may use reports room for the {claims.requested_size(claim)} of claim {key.name}"
+    marks = analysis.scene.marks(key, path, f"the most that any node reports is {max(sizes, default=0)}")
+    return Explanation("storage-capacity", headline, marks, (), tuple(remedies))
+
+
+def _explain_limit(analysis: Analysis, constraint: Constraint) -> Explanation:
+    facts, row = constraint.reason.facts, analysis.best_among(constraint)
+    node, limit = analysis.table.names[row], int(facts["limits"][row])
+    marks = (analysis.written.mark(("spec", "volumes"), f"each pod attaches {facts['wanted']} of {facts['driver']}"),)
+    csi_node = analysis.scene.marks(Key("CSINode", "", node), ("spec", "drivers"), f"{node} takes {limit}")
+    headline = f"{node} can attach {limit} volumes of {facts['driver']}, and its {facts['wanted']} would pass that"
+    return Explanation("volume-limit", headline, marks + csi_node)
+
+
+def _explain_disk(analysis: Analysis, constraint: Constraint) -> Explanation:
+    path, written = constraint.reason.path, analysis.written
+    volume = dig({"spec": analysis.shape.spec}, *path)
+    on_node = analysis.pods_on(analysis.best_among(constraint))
+    holders = [pod for pod in on_node if any(disks_conflict(volume, other) for other in pod.shape.volumes)]
+    kind = next(field for field in volume if field != "name")
+    remedy = Remedy(
+        "mount the disk read-only", "it cannot write", Harm.SEVERE, (written.edit((*path, kind, "readOnly"), True),)
+    )
+    mark = written.mark(path, "two pods on a node can share this disk only if both are read-only")
+    return Explanation("disk-conflict", f"its {kind} disk is in use by {analysis.who(holders)}", (mark,), (), (remedy,))
+
+
+def _explain_single_pod(analysis: Analysis, constraint: Constraint) -> Explanation:
+    claim, *held_by = constraint.reason.objects
+    holders = [analysis.store.pods[key] for key in held_by]
+    marks, remedies = sharing.single_pod(analysis.subject, constraint.reason, holders)
+    headline = f"{name(claim)} is ReadWriteOncePod, and pod {holders[0].key.name} holds it"
+    return Explanation("volume-single-pod", headline, marks, (), remedies)
+
+
+_LOCATION = Explainer(lambda reason: f"volume of {_claim(reason)}", lambda *_: "is elsewhere", _explain_location)
+EXPLAINERS = {
+    "volume-node-affinity": _LOCATION,
+    "volume-zone": _LOCATION,
+    "volume-unavailable": Explainer(
+        lambda r: f"a volume for {_claim(r)}", lambda *_: "none suits", _explain_unavailable
+    ),
+    "volume-capacity": Explainer(lambda r: f"room for {_claim(r)}", lambda *_: "too little storage", _explain_capacity),
+    "volume-limit": Explainer(lambda r: f"volumes of {r.facts['driver']}", lambda *_: "at its limit", _explain_limit),
+    "disk-conflict": Explainer(lambda _: "inline disk", lambda *_: "in use", _explain_disk),
+    "volume-single-pod": Explainer(
+        lambda reason: f"claim {_claim(reason)}",
+        lambda _, reason, __: f"held by {reason.objects[1].name}",
+        _explain_single_pod,
+    ),
+}

@@ -1,0 +1,64 @@
+"""A finding in a chart is told in values: the one that feeds the field, and fixes proved by rendering again."""
+
+from dataclasses import replace
+
+from podpath.diagnose.cause import Cause, Mark, Remedy
+from podpath.diagnose.proof import Proposal
+from podpath.diagnose.scene import Scene
+from podpath.diagnose.trial import Budget, Trials
+from podpath.engine.scenario import Scenario, Step
+from podpath.kube.document import Document
+from podpath.sources.spelling import block
+
+_RENDER_COST = 1500
+"""What tracing one field costs of the budget. It runs helm a few times."""
+
+
+def in_values(scene: Scene, budget: Budget, cause: Cause, proposals: list[Proposal]) -> tuple[Cause, list[Proposal]]:
+    rendered = next((mark for mark in cause.marks if mark.document.medium == "helm"), None)
+    if rendered is None or budget.left <= 0:
+        return cause, proposals
+    from podpath.sources.helm.tracing import feeding_value
+
+    budget.left -= _RENDER_COST
+    if value := feeding_value(rendered.document, rendered.path):
+        place, label = value.position, f"the value {value} feeds it"
+        if place is None:
+            cause = replace(cause, notes=(f"The field comes from the value {value}.", *cause.notes))
+        else:
+            holder = Document({"kind": ""}, place.file, place.line, "file", lambda _: place)
+            cause = replace(cause, marks=(*cause.marks, Mark(holder, (), label)))
+    return cause, [_as_values(scene, budget, cause, proposal) for proposal in proposals]
+
+
+def _as_values(scene: Scene, budget: Budget, cause: Cause, proposal: Proposal) -> Proposal:
+    """The proposal stays an edit of the template's output if no value makes it, or the new render fails."""
+    from podpath.sources.helm.release import release_of
+    from podpath.sources.helm.steps import with_release
+    from podpath.sources.helm.tracing import through_values
+
+    remedy = proposal.remedy
+    old = release_of(remedy.edits[0].document) if remedy.edits else None
+    if old is None or not proposal.verified or remedy.rewrite or budget.left <= 0:
+        return proposal
+    budget.left -= _RENDER_COST
+    if (change := through_values(remedy.edits)) is None:
+        return proposal
+
+    def rendered_again(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        return with_release(Scenario(steps, scene.existing_documents()), old, change.release).steps
+
+    through = Remedy(
+        summary=f"{remedy.summary}, through the value {' and '.join(dict.fromkeys(map(str, change.values)))}",
+        cost=remedy.cost,
+        harm=remedy.harm,
+        added=remedy.added,
+        deleted=remedy.deleted,
+        rewrite=rendered_again,
+        file_edits=change.edits,
+        victims=remedy.victims,
+        command=remedy.command,
+        patch="\n".join(block(change.overlay)),
+    )
+    tried = Trials(Scene(cause.run) if cause.run else scene, budget).attempt([through], cause.workloads)
+    return Proposal(through, True) if tried and tried[0].holds else proposal

@@ -1,0 +1,86 @@
+"""A proved remedy as the report shows it: with the command to run, or the patch, where no file can be edited."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from podpath.diagnose.cause import Remedy
+from podpath.diagnose.excerpts import is_private
+from podpath.diagnose.proof import Proposal
+from podpath.diagnose.scene import Scene
+from podpath.diagnose.trial import edited_object
+from podpath.diagnose.written import kubectl
+from podpath.kube.document import Document, Edit
+from podpath.kube.objects import FieldPath, dig, format_path
+from podpath.report import Fix
+from podpath.sources.spelling import block, inline
+
+
+def fix_of(scene: Scene, proposal: Proposal) -> Fix:
+    remedy = proposal.remedy
+    edits = [edit for edit in remedy.edits if not is_private(edit.document, edit.path)]
+    commands = [remedy.command] if remedy.command else _patch_commands(scene, edits)
+    return Fix(remedy.summary, proposal.verified, remedy.cost, "\n".join(commands) or None, _patch(remedy, edits))
+
+
+def _patch(remedy: Remedy, edits: list[Edit]) -> str | None:
+    if remedy.patch:
+        return remedy.patch
+    lines = [
+        line for edit in edits if edit.document.medium != "cluster" and not remedy.command for line in _lines(edit)
+    ]
+    for document in remedy.added:
+        lines += block(document.obj) if document.obj["kind"] != "Node" and not remedy.command else []
+    return "\n".join(lines) or None
+
+
+def _lines(edit: Edit) -> list[str]:
+    """One edit as a person would make it."""
+    file, line, *_ = edit.document.locate(edit.path)
+    place = (
+        f"{file}:{line}"
+        if edit.document.locator
+        else f"{edit.document.obj['kind']} {dig(edit.document.obj, 'metadata', 'name')}"
+    )
+    path = _short(edit.path)
+    if edit.value is None:
+        return [f"{place}: remove {format_path(path)}"]
+    if isinstance(path[-1], int) and dig(edit.document.obj, *edit.path) is None:
+        return [f"{place}: add to {format_path(path[:-1])}: {inline(edit.value)}"]
+    return [f"{place}: set {format_path(path)}: {inline(edit.value)}"]
+
+
+def _short(path: FieldPath) -> FieldPath:
+    """Less the way down to the pod's spec."""
+    starts = [index + 2 for index in range(len(path) - 2) if path[index : index + 2] == ("template", "spec")]
+    return path[starts[-1] :] if starts else path
+
+
+def _patch_commands(scene: Scene, edits: list[Edit]) -> list[str]:
+    commands = []
+    for document in dict.fromkeys(edit.document for edit in edits if edit.document.medium == "cluster"):
+        key = scene.key_of(document)
+        operations = list(_operations(document, [edit for edit in edits if edit.document is document]))
+        if key.kind != "Pod":
+            commands.append(kubectl("patch", key, "--type=json", "-p", json.dumps(operations)))
+        else:
+            changes = "; ".join(line.partition(": ")[2] for edit in edits for line in _lines(edit))
+            commands.append(f"# a pod cannot be changed; create it again, and {changes}")
+    return commands
+
+
+def _operations(document: Document, edits: list[Edit]) -> Iterable[dict[str, Any]]:
+    """A JSON patch, which names only what changes."""
+    for done, edit in enumerate(edits):
+        before, after = edited_object(document, edits[:done]), edited_object(document, edits[: done + 1])
+        depth = next((d for d in range(1, len(edit.path)) if dig(before, *edit.path[:d]) is None), len(edit.path))
+        path = edit.path[:depth]
+        pointer = "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
+        if edit.value is not None:
+            yield {
+                "op": "add" if dig(before, *path) is None else "replace",
+                "path": pointer,
+                "value": dig(after, *path),
+            }
+        elif dig(before, *edit.path) is not None:
+            yield {"op": "remove", "path": pointer}

@@ -1,0 +1,154 @@
+"""What the input takes for granted: objects that were not given and were assumed to exist, and the nodes it takes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from podpath.diagnose import amounts
+from podpath.diagnose.cause import address
+from podpath.diagnose.causes.claims import described
+from podpath.diagnose.scene import Scene
+from podpath.diagnose.written import Written
+from podpath.engine.api import REMARKS
+from podpath.engine.controllers import daemon_set
+from podpath.engine.ideal import IdealNodes
+from podpath.engine.kubelet.start import resolve
+from podpath.engine.pod import Pod
+from podpath.engine.scheduler.nodes import HOSTNAME, required_node_terms
+from podpath.engine.scheduler.plugins.inter_pod_affinity import ASSUMED_PARTNERS
+from podpath.engine.scheduler.terms import required_affinity, terms_of
+from podpath.engine.volumes import claims
+from podpath.engine.volumes.provisioner import ASSUMED_VOLUMES
+from podpath.kube.objects import FieldPath, Key, dig
+from podpath.kube.selectors import Selector, labels_selector
+from podpath.report import Need
+from podpath.words import plural
+
+_FIELDS: dict[str, FieldPath] = {
+    "ServiceAccount": ("spec", "serviceAccountName"),
+    "PriorityClass": ("spec", "priorityClassName"),
+    "RuntimeClass": ("spec", "runtimeClassName"),
+    "Namespace": ("metadata", "namespace"),
+    "StorageClass": ("spec", "storageClassName"),
+    "PersistentVolume": ("spec", "volumeName"),
+}
+
+
+class Assumption(NamedTuple):
+    key: Key
+    workload: Key
+    written: Written | None = None
+    path: FieldPath = ()
+    detail: str = ""
+
+
+def needs_of(scene: Scene) -> tuple[Need, ...]:
+    needed_by: dict[tuple[Key, str], dict[str, None]] = {}
+    for each in (*assumptions(scene), *_of_nodes(scene)):
+        needed_by.setdefault((each.key, each.detail), {})[address(each.workload)] = None
+    return tuple(
+        Need(key.bare_kind, key.name, tuple(workloads), key.namespace, detail)
+        for (key, detail), workloads in sorted(needed_by.items())
+    )
+
+
+def assumptions(scene: Scene) -> Iterator[Assumption]:
+    if scene.store.settings.knowledge.complete:
+        return
+    found = [each for key in scene.applied for each in _of_object(scene, key)]
+    for workload, pods in scene.pods_by_workload.items():
+        distinct = {pod.shape: pod for pod in pods if pod.given_status is None or pod.phase == "Pending"}
+        for pod in list(distinct.values())[: 1 if workload.kind == daemon_set.KIND else None]:
+            found += _of_pod(scene, workload, pod)
+    yield from (each for each in found if scene.store.get(each.key) is None)
+
+
+def _of_object(scene: Scene, key: Key) -> Iterator[Assumption]:
+    remarks = scene.store.read(REMARKS).get(key)
+    for assumed in remarks.assumed if remarks else ():
+        yield Assumption(assumed, key, scene.written(key), _FIELDS.get(assumed.kind, ("kind",)))
+
+
+def _of_pod(scene: Scene, workload: Key, pod: Pod) -> Iterator[Assumption]:
+    store, written = scene.store, scene.template_of(pod)
+    for key in pod.shape.assumed:
+        if key.kind != "Namespace" and key != Key("ServiceAccount", key.namespace, "default"):
+            yield Assumption(key, workload, written, _FIELDS.get(key.kind, ("spec",)))
+    for reference in resolve(store, pod).assumed:
+        yield Assumption(reference.key, workload, written, reference.path)
+    for (index, _), key in zip(pod.shape.claim_volumes, pod.claims(), strict=True):
+        if store.is_unknown(key):
+            yield Assumption(key, workload, written, ("spec", "volumes", index, "persistentVolumeClaim", "claimName"))
+        elif store.get(key) and (key in scene.applied or key in store.read(claims.CLAIM_SOURCES)):
+            yield from _of_claim(scene, workload, key)
+    for term in required_affinity(pod.shape) if pod.shape in store.read(ASSUMED_PARTNERS) else ():
+        yield Assumption(Key("Pod", pod.key.namespace, str(term.selector)), workload, detail="to run beside")
+
+
+def _of_claim(scene: Scene, workload: Key, key: Key) -> Iterator[Assumption]:
+    store, written = scene.store, scene.written(key)
+    claim = store.get(key) or {}
+    storage_class, volume = claims.class_key(claim), Key(claims.VOLUME, "", dig(claim, "spec", "volumeName") or "")
+    size = described(claim)
+    if key in store.read(ASSUMED_VOLUMES):
+        yield Assumption(Key(claims.VOLUME, "", f"(for claim {key.name})"), workload, detail=size)
+    elif volume.name and store.is_unknown(volume):
+        yield Assumption(volume, workload, written, _FIELDS[claims.VOLUME], size)
+    elif storage_class.name and store.is_unknown(storage_class) and volume not in scene.applied:
+        shared = "" if claims.is_single_node(claim) else "with volumes that nodes can share"
+        yield Assumption(storage_class, workload, written, _FIELDS["StorageClass"], shared)
+
+
+def _of_nodes(scene: Scene) -> Iterator[Assumption]:
+    """One need for each kind of node that some workload asks for."""
+    if not isinstance(scene.cluster.supply, IdealNodes):
+        return
+    groups: dict[str, dict[Key, list[Pod]]] = {}
+    for workload, pods in scene.pods_by_workload.items():
+        if live := [pod for pod in pods if not pod.finished]:
+            groups.setdefault(_kind_of_node(live[-1]), {})[workload] = live
+    for kind, workloads in groups.items():
+        detail = _node_detail(scene, workloads)
+        yield from (Assumption(Key("Node", "", kind), workload, detail=detail) for workload in workloads)
+
+
+def _kind_of_node(pod: Pod) -> str:
+    spec = pod.shape.spec
+    if spec.get("nodeName"):
+        return str(spec["nodeName"])
+    terms = [str(Selector(term.labels)) for term in required_node_terms(spec) or () if term.labels]
+    wanted = filter(None, [str(labels_selector(spec.get("nodeSelector"))), " or ".join(terms)])
+    return ",".join(wanted) or "(any)"
+
+
+def _node_detail(scene: Scene, workloads: dict[Key, list[Pod]]) -> str:
+    total, largest, daemons = Counter[str](), Counter[str](), Counter[str]()
+    domains = Counter({HOSTNAME: 1})
+    for workload, pods in workloads.items():
+        shape = pods[-1].shape
+        if workload.kind == daemon_set.KIND:
+            daemons.update(shape.requests)
+            continue
+        total.update({resource: amount * len(pods) for resource, amount in shape.requests.items()})
+        largest |= Counter(shape.requests)
+        apart = [
+            term.topology_key
+            for term in terms_of(shape)
+            if term.anti and term.required and term.matches(scene.store, shape)
+        ]
+        domains |= Counter(dict.fromkeys(apart + [HOSTNAME] * bool(shape.host_ports), len(pods)))
+        domains |= Counter(
+            {c["topologyKey"]: c.get("minDomains", 1) for c in shape.spec.get("topologySpreadConstraints") or ()}
+        )
+    parts = [f"at least {plural(max(domains.values()), 'node')}"]
+    parts[0] += "".join(
+        f" in {count} values of {key}" for key, count in domains.items() if key != HOSTNAME and count > 1
+    )
+    for text, sums in (
+        ("{} in all", total),
+        ("{} for the largest pod", largest),
+        ("{} on each for DaemonSets", daemons),
+    ):
+        if sums and (sums is not largest or largest != total):
+            parts.append(text.format(" and ".join(amounts.of(*each) for each in sorted(sums.items()))))
+    return "; ".join(parts)

@@ -1,0 +1,169 @@
+"""Finding the remedies that work. Each is tried; one that only uncovers another blocker is joined with its remedies."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from itertools import count
+from typing import NamedTuple
+
+from podpath.diagnose.cause import Cause, Harm, Remedy, name
+from podpath.diagnose.scene import Scene
+from podpath.diagnose.trial import Budget, Changed, Trials, Verdict
+from podpath.kube.document import Edit
+from podpath.kube.objects import Key, dig
+from podpath.words import some_of
+
+WANTED = 3
+"""Verified remedies to look for."""
+_MAX_PARTS = 4
+_MAX_TRIES = 30
+_ONE_BY_ONE = 12
+"""With more causes than this, remedies are tried many at a time, so that the work does not grow as a square."""
+
+Finder = Callable[[Scene, frozenset[Key]], list[Cause]]
+
+
+class Proposal(NamedTuple):
+    remedy: Remedy
+    verified: bool
+
+
+class Prover:
+    def __init__(self, scene: Scene, budget: Budget, find: Finder) -> None:
+        self._scene, self._budget, self._find = scene, budget, find
+
+    def prove(self, causes: Sequence[Cause], tick: Callable[[int], None]) -> list[list[Proposal]]:
+        """For each cause its verified remedies, best first, and then advice. Those that failed are left out."""
+        together = [cause for cause in causes if cause.run is None and cause.remedies]
+        found = self._in_rounds(together) if len(together) > _ONE_BY_ONE else {}
+        proposals = []
+        for done, cause in enumerate(causes):
+            tick(done)
+            verified = found.get(id(cause)) or self._search(cause)
+            untried = [] if verified or self._budget.left > 0 else _tryable(cause)[:2]
+            advice = [remedy for remedy in cause.remedies if remedy.is_advice]
+            proposals.append([*(Proposal(r, True) for r in verified), *(Proposal(r, False) for r in untried + advice)])
+        return proposals
+
+    def _search(self, cause: Cause) -> list[Remedy]:
+        trials = Trials(Scene(cause.run) if cause.run else self._scene, self._budget)
+        order = count()
+        queue = [(_rank([remedy]), next(order), [remedy]) for remedy in _tryable(cause)]
+        verified: list[list[Remedy]] = []
+        for _ in range(_MAX_TRIES):
+            if not queue or len(verified) >= WANTED or self._budget.left <= 0:
+                break
+            parts = heapq.heappop(queue)[2]
+            summaries = {part.summary for part in parts}
+            if any(summaries >= {part.summary for part in known} for known in verified):
+                continue
+            for variant in (parts, *_in_every_step(trials.scene, parts)):
+                tried = trials.attempt(variant, cause.workloads)
+                if tried and tried[0].holds:
+                    verified.append([*variant[:-1], _naming_evictions(variant[-1], tried[0])])
+                    break
+                for follow_up in self._follow_ups(cause, variant, *tried) if tried else ():
+                    heapq.heappush(queue, (_rank([*variant, follow_up]), next(order), [*variant, follow_up]))
+        return [combined(parts) for parts in _minimal(verified)]
+
+    def _follow_ups(self, cause: Cause, parts: list[Remedy], verdict: Verdict, changed: Changed) -> Iterator[Remedy]:
+        """The remedies for what stops the workload now, if that is something new."""
+        if verdict.harmed or len(parts) >= _MAX_PARTS:
+            return
+        touched = {edit.path for part in parts for edit in part.edits}
+        summaries = {part.summary for part in parts}
+        for later in self._find(verdict.scene, frozenset(verdict.uncured))[:1]:
+            if (later.code, later.summary) == (cause.code, cause.summary):
+                continue
+            for remedy in _tryable(later)[:WANTED]:
+                edits = tuple(
+                    Edit(changed.originals.get(document, document), *rest) for document, *rest in remedy.edits
+                )
+                if remedy.summary not in summaries and touched.isdisjoint(edit.path for edit in edits):
+                    yield replace(remedy, edits=edits)
+
+    def _in_rounds(self, causes: list[Cause]) -> dict[int, list[Remedy]]:
+        """Tries every cause's best remedy in one replay, then the second best of those that are left, and so on."""
+        found: dict[int, list[Remedy]] = {}
+        for rank in range(WANTED + 1):
+            batch = [(c, remedy) for c in causes if id(c) not in found for remedy in _tryable(c)[rank : rank + 1]]
+            found |= {id(cause): [remedy] for cause, remedy in self._holding(batch)}
+        return found
+
+    def _holding(self, batch: list[tuple[Cause, Remedy]]) -> list[tuple[Cause, Remedy]]:
+        if not batch or self._budget.left <= 0:
+            return []
+        targets = {key for cause, _ in batch for key in cause.workloads}
+        tried = Trials(self._scene, self._budget).attempt([remedy for _, remedy in batch], targets)
+        if tried and not tried[0].harmed:
+            return [(cause, remedy) for cause, remedy in batch if tried[0].uncured.isdisjoint(cause.workloads)]
+        half = len(batch) // 2
+        return self._holding(batch[:half]) + self._holding(batch[half:]) if half else []
+
+
+def combined(parts: Sequence[Remedy]) -> Remedy:
+    if len(parts) == 1:
+        return parts[0]
+    rewrites = [part.rewrite for part in parts if part.rewrite]
+    costs = [part.cost for part in parts if part.cost != "none"]
+    return Remedy(
+        summary=", and ".join(part.summary for part in parts),
+        cost="; ".join(dict.fromkeys(costs)) or "none",
+        harm=max(part.harm for part in parts),
+        edits=tuple(edit for part in parts for edit in part.edits),
+        added=tuple(document for part in parts for document in part.added),
+        deleted=tuple(document for part in parts for document in part.deleted),
+        rewrite=(lambda steps: reduce(lambda done, each: each(done), rewrites, steps)) if rewrites else None,
+        victims=frozenset(key for part in parts for key in part.victims),
+        command="\n".join(part.command for part in parts if part.command) or None,
+    )
+
+
+def _tryable(cause: Cause) -> list[Remedy]:
+    distinct: dict[str, Remedy] = {}
+    for remedy in sorted(cause.remedies, key=lambda each: each.harm):
+        if not remedy.is_advice:
+            distinct.setdefault(remedy.summary, remedy)
+    return list(distinct.values())
+
+
+def _rank(parts: Sequence[Remedy]) -> tuple[Harm, int]:
+    return max(part.harm for part in parts), len(parts)
+
+
+def _minimal(verified: list[list[Remedy]]) -> Iterable[list[Remedy]]:
+    sets = [{part.summary for part in parts} for parts in verified]
+    return sorted(
+        (p for p, own in zip(verified, sets, strict=True) if not any(other < own for other in sets)), key=_rank
+    )
+
+
+def _naming_evictions(remedy: Remedy, verdict: Verdict) -> Remedy:
+    if not (evicted := sorted(verdict.evicted - remedy.victims)):
+        return remedy
+    cost = f"evicts placeholders of {some_of([name(key) for key in evicted])}"
+    return replace(remedy, cost=cost if remedy.cost == "none" else f"{remedy.cost}; {cost}")
+
+
+def _in_every_step(scene: Scene, parts: list[Remedy]) -> Iterator[list[Remedy]]:
+    """The same edits in the earlier versions of each object too, for a field that an update cannot change."""
+    if len(scene.run.steps) < 2:
+        return
+    wider = []
+    for part in parts:
+        edits = []
+        for edit in part.edits:
+            name_path = ("metadata", "name")
+            twins = [
+                other
+                for step in scene.run.steps
+                for other in (() if step.delete or step.patch else step.documents)
+                if dig(other.obj, *name_path) == dig(edit.document.obj, *name_path)
+                and scene.key_of(other) == scene.key_of(edit.document)
+                and dig(other.obj, *edit.path) == dig(edit.document.obj, *edit.path)
+            ]
+            edits += [edit._replace(document=twin) for twin in twins] or [edit]
+        wider.append(replace(part, edits=tuple({e[:2]: e for e in edits}.values())))
+    if any(len(new.edits) > len(old.edits) for new, old in zip(wider, parts, strict=True)):
+        yield wider

@@ -1,0 +1,157 @@
+"""Trying a remedy: the run again with the change, and a verdict on what came of it."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from podpath.diagnose.cause import Remedy
+from podpath.diagnose.scene import Scene, is_placeholder
+from podpath.engine.scenario import Step
+from podpath.engine.simulation import Run
+from podpath.errors import InputError
+from podpath.kube.document import Document, Edit
+from podpath.kube.objects import Key, Obj, dig, with_value
+
+SEEDS = 5
+
+
+@dataclass
+class Budget:
+    """Bounds the work of diagnosis without a clock, so that the same input always gives the same report."""
+
+    left: int
+    """In units of about what one pod's trip through the scheduler takes."""
+
+    def replay(self, run: Run, steps: tuple[Step, ...], seed: int | None = None) -> Run:
+        again = run.replay(steps, seed)
+        fresh = [index for index, state in enumerate(again.states) if all(state is not old for old in run.states)]
+        self.left -= sum(cost_of(again, index - 1) for index in fresh)
+        return again
+
+
+def cost_of(run: Run, step: int) -> int:
+    before, after = run.states[step].store, run.states[step + 1].store
+    waiting = run.states[step + 1].scheduler.queue.waiting_shapes
+    return after.time - before.time + 8 * len(run.steps[step].documents) + len(after.pods) // 30 + 10 * waiting + 10
+
+
+class Changed(NamedTuple):
+    steps: tuple[Step, ...]
+    originals: dict[Document, Document]
+    """For each edited document, the one that it was made from."""
+
+
+class Verdict(NamedTuple):
+    uncured: set[Key]
+    harmed: set[Key]
+    """Workloads that ran and no longer do, other than the victims that the remedy names."""
+    evicted: set[Key]
+    """Placeholders that lost pods, which is what they are for."""
+    scene: Scene
+
+    @property
+    def holds(self) -> bool:
+        return not self.uncured and not self.harmed
+
+
+def changed_steps(steps: tuple[Step, ...], remedies: Iterable[Remedy]) -> Changed:
+    """Documents of the steps are edited where they stand. What exists already is patched ahead of them."""
+    edited: dict[Document, Document] = {}
+    added: list[Document] = []
+    deleted: list[Document] = []
+    for remedy in remedies:
+        for document, path, value in remedy.edits:
+            edited[document] = edited.get(document, document).edited(path, value)
+        added += remedy.added
+        deleted += remedy.deleted
+        steps = remedy.rewrite(steps) if remedy.rewrite else steps
+    in_steps = {document for step in steps for document in step.documents}
+    patches = tuple(Document(as_patch(old.obj, new.obj)) for old, new in edited.items() if old not in in_steps)
+    middle = (
+        step
+        if edited.keys().isdisjoint(step.documents)
+        else replace(step, documents=tuple(edited.get(d, d) for d in step.documents))
+        for step in steps
+    )
+    before = [Step("fix", tuple(added))] * bool(added) + [Step("fix", patches, patch=True)] * bool(patches)
+    after = [Step("fix", tuple(deleted), delete=True, missing_ok=True)] * bool(deleted)
+    return Changed(_with_setup(tuple(middle), before) + tuple(after), {new: old for old, new in edited.items()})
+
+
+def judge(before: Scene, after: Scene, targets: Collection[Key], victims: Collection[Key] = ()) -> Verdict:
+    emptied = {key for key in targets if key in before.pods_by_workload and not after.running[key]}
+    fewer = {key for key, count in before.running.items() if after.running[key] < count and key not in targets}
+    evicted = {key for key in fewer if is_placeholder(before.pods_by_workload[key][0])}
+    harmed = (fewer - evicted | after.troubled - before.troubled) - {*victims, *targets}
+    return Verdict(after.troubled.intersection(targets) | emptied, harmed, evicted, after)
+
+
+class Trials:
+    """Replays one run with remedies."""
+
+    def __init__(self, scene: Scene, budget: Budget) -> None:
+        self.scene = scene
+        self.budget = budget
+
+    def attempt(self, remedies: Collection[Remedy], targets: Collection[Key]) -> tuple[Verdict, Changed] | None:
+        """The verdict under the first seed that finds fault, or else the last. None if the change is no valid input."""
+        run, victims = self.scene.run, {key for remedy in remedies for key in remedy.victims}
+        first = self.scene.store.settings.seed
+        uncured: set[Key] = set()
+        try:
+            changed = changed_steps(run.steps, remedies)
+            for seed in range(first, first + SEEDS):
+                again = self.budget.replay(run, changed.steps, seed)
+                verdict = judge(self.scene, Scene(again), targets, victims)
+                if verdict.harmed and seed != first:
+                    verdict = judge(self._baseline(changed.steps, seed), verdict.scene, targets, victims)
+                uncured |= verdict.uncured
+                if verdict.harmed or uncured >= set(targets) or not _had_choices(run, again):
+                    break
+        except InputError:
+            return None
+        return verdict._replace(uncured=uncured), changed
+
+    def _baseline(self, steps: tuple[Step, ...], seed: int) -> Scene:
+        """The unchanged run under the same luck, to tell a remedy's harm from chance."""
+        run = self.scene.run
+        return Scene(self.budget.replay(run, tuple(s if s in steps else replace(s) for s in run.steps), seed))
+
+
+def as_patch(old: Obj, new: Obj) -> Obj:
+    """The JSON merge patch from one object to the other, with enough of it to name the object."""
+    identity = {field: value for field in ("name", "namespace") if (value := dig(old, "metadata", field))}
+    patch = _difference(old, new)
+    return {
+        "apiVersion": old["apiVersion"],
+        "kind": old["kind"],
+        **patch,
+        "metadata": patch.get("metadata", {}) | identity,
+    }
+
+
+def edited_object(document: Document, edits: Iterable[Edit]) -> Obj:
+    obj = document.obj
+    for edit in edits:
+        obj = with_value(obj, edit.path, edit.value) if edit.document is document else obj
+    return obj
+
+
+def _difference(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return {
+        field: _difference(old.get(field), new.get(field)) for field in old | new if old.get(field) != new.get(field)
+    }
+
+
+def _with_setup(steps: tuple[Step, ...], setup: list[Step]) -> tuple[Step, ...]:
+    """Set-up goes ahead of the last step that applies anything, when the namespaces that it needs mostly exist."""
+    last = max((index for index, step in enumerate(steps) if not step.delete and not step.patch), default=0)
+    return (*steps[:last], *setup, *steps[last:])
+
+
+def _had_choices(run: Run, again: Run) -> bool:
+    """Whether another seed could end differently."""
+    shared = next(state for state in reversed(again.states) if any(state is old for old in run.states))
+    return again.cluster.scheduler.choices > shared.scheduler.choices
