@@ -16,6 +16,8 @@ from podpath.render.text import printable
 COMMANDS = {
     "check": "say which pods will start, why not, and how to fix it",
     "test": "run Chainsaw tests of admission policies, and prove that they can fail",
+    "fix": "print the smallest verified fixes as a diff, or write them",
+    "explain": "say what a finding code means",
     "lab": "run a real Kubernetes control plane on this machine, with no Docker and no root",
     "snapshot": "save a cluster's state, without secrets, to check against later",
     "node": "run a virtual node that hands its pods to an interLink plugin",

@@ -35,14 +35,24 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("-v", "--verbose", action="store_true", help="give the reason for each node; shorten no list")
     group.add_argument("--strict", action="store_true", help="exit 1 for warnings and unknowns too")
+    add_ignore_option(group)
+
+
+def add_ignore_option(group: argparse._ActionsContainer) -> None:
     group.add_argument(
         "--ignore",
         action="extend",
-        type=lambda codes: [code.strip() for code in codes.split(",")],
+        type=_codes,
         default=[],
         metavar="CODE",
         help="accept findings with this code: shown, but not failing (repeatable)",
     )
+
+
+def _codes(written: str) -> list[str]:
+    from podpath.diagnose import catalogue
+
+    return [catalogue.entry(code.strip()).code for code in written.split(",")]
 
 
 def emit(report: Report, args: argparse.Namespace) -> int:

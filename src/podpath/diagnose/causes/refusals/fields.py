@@ -147,7 +147,7 @@ def _label_value(written: Written, reason: Reason, value: Any) -> str | None:
 
 
 def _supported(_: Written, reason: Reason, value: Any) -> str | None:
-    supported = reason.facts.get("supported") or ()
+    supported = list(reason.facts.get("supported") or ())
     return near_miss(str(value), supported, 0.6) or (supported[-1] if reason.code == "restart-policy-wrong" else None)
 
 
