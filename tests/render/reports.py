@@ -57,7 +57,7 @@ BAD_NAME = Finding(
     (Location("app.yaml", 204, 9, "this name has a capital letter"),),
     message=REFUSAL,
 )
-WAITS = Finding("queue-waiting", "warning", "ml", "Job/train", "Job ml/train waits its turn", "queue")
+WAITS = Finding("pod-gated", "warning", "ml", "Job/train", "Job ml/train waits its turn", "queue")
 WEBHOOK = Finding("webhook", "unknown", "shop", "Pod/probe", "A webhook may change Pod shop/probe", "admission")
 OLD = Finding(
     "missing-account",

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Collection
 from dataclasses import replace
 
+from podpath.errors import InputError
 from podpath.render.options import Options
 from podpath.report import Report
 
@@ -52,7 +53,10 @@ def add_ignore_option(group: argparse._ActionsContainer) -> None:
 def _codes(written: str) -> list[str]:
     from podpath.diagnose import catalogue
 
-    return [catalogue.entry(code.strip()).code for code in written.split(",")]
+    try:
+        return [catalogue.entry(code.strip()).code for code in written.split(",")]
+    except InputError as error:
+        raise argparse.ArgumentTypeError(error.cause) from None
 
 
 def emit(report: Report, args: argparse.Namespace) -> int:

@@ -2,7 +2,7 @@
 <testsuites name="podpath" tests="9" failures="3" errors="0" skipped="3">
   <testsuite name="ml" tests="1" failures="0" errors="0" skipped="1">
     <testcase classname="ml" name="Job/train">
-      <skipped message="not admitted">warning[queue-waiting]: Job ml/train waits its turn</skipped>
+      <skipped message="not admitted">warning[pod-gated]: Job ml/train waits its turn</skipped>
     </testcase>
   </testsuite>
   <testsuite name="ops" tests="2" failures="0" errors="0" skipped="1">

@@ -32,6 +32,7 @@ EXPLAINERS: dict[str, Callable[[Subject, Reason], Cause]] = {
     "no-scheduler": untried.no_scheduler,
     "no-nodes": untried.no_nodes,
     "node-names-conflict": untried.names_conflict,
+    "preference-unreadable": untried.unreadable_preference,
     "claim-missing": claims.missing,
     "claim-not-created": _claim_not_created,
     "claim-unbound": claims.unbound_cause,

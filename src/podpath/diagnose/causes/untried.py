@@ -53,3 +53,12 @@ def names_conflict(subject: Subject, reason: Reason) -> Cause:
     marks = (written.mark((*terms, 0, "matchFields"), "all of these must hold at once"),)
     summary = f"{name(subject.workload)} requires a node with two different names"
     return Cause("no-matching-node", subject.workload, summary, "scheduler", marks, (), (remedy,))
+
+
+def unreadable_preference(subject: Subject, reason: Reason) -> Cause:
+    written = subject.written
+    edit = written.edit(reason.path[:5], None)
+    remedy = Remedy("remove that preference", "it no longer prefers those nodes", Harm.MODERATE, (edit,))
+    marks = (written.mark(reason.path, "the API server accepts this value, and the scheduler cannot read it"),)
+    summary = f"{name(subject.workload)} cannot be scheduled: its preferred node affinity makes the scheduler fail"
+    return Cause("invalid-preference", subject.workload, summary, "scheduler", marks, (), (remedy,))
