@@ -4,7 +4,6 @@ Nulls, empty lists and maps, and zeros that Go cannot tell from absence are drop
 container's `name` and `resources`) are filled in. Quantities become canonical text.
 """
 
-import difflib
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
@@ -144,6 +143,8 @@ class _Decoder:
 
 
 def unknown_field(path: FieldPath, fields: Iterable[str]) -> Reason:
+    import difflib
+
     known = {name.lower(): name for name in fields}
     near = difflib.get_close_matches(str(path[-1]).lower(), known, n=1, cutoff=0.75)
     facts = {"known": tuple(known.values()), "nearest": known[near[0]] if near else None}

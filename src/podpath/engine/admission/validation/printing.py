@@ -1,6 +1,5 @@
 """Values as validation errors show them. The server prints its own structs, whose fields are not in manifest order."""
 
-import difflib
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -100,5 +99,7 @@ def template(written: Obj) -> Obj:
 
 def difference(old: Obj, new: Obj) -> str:
     """A unified diff, as the server appends to some errors, but with the field names of the manifest."""
+    import difflib
+
     before, after = (json.dumps(each, indent=1, sort_keys=True, ensure_ascii=False).splitlines() for each in (old, new))
     return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:])

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from podpath.engine.admission.field_errors import Errors, key
 from podpath.engine.admission.plugins.denial import Denial
-from podpath.engine.admission.plugins.pod_security import baseline, restricted
 from podpath.engine.admission.plugins.pod_security.violation import Violation
 from podpath.engine.admission.request import Request
 from podpath.engine.admission.resources import resource_of
@@ -33,6 +32,8 @@ class Standard(NamedTuple):
     def violations(self, pod: Obj, server_minor: int) -> dict[str, Violation]:
         if self.level == "privileged":
             return {}
+        from podpath.engine.admission.plugins.pod_security import baseline, restricted
+
         minor = server_minor if self.version == "latest" else min(server_minor, int(self.version.removeprefix("v1.")))
         checks = baseline.CHECKS if self.level == "baseline" else restricted.checks(minor)
         return {name: violation for name, check in checks.items() if (violation := check(pod, minor))}
