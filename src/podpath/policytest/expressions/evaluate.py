@@ -1,5 +1,6 @@
 """Evaluates the JMESPath or CEL between a test's parentheses."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -116,7 +117,10 @@ def _run_jmespath(source: str, value: Any, bindings: Mapping[str, Any]) -> Any:
 
 def _run_cel(source: str, value: Any, bindings: Mapping[str, Any]) -> Any:
     try:
-        return _program(source).evaluate({"object": value, "bindings": dict(bindings)})
+        result = _program(source).evaluate({"object": value, "bindings": dict(bindings)})
+        return json.loads(json.dumps(result))
+    except TypeError:
+        raise Mistake(f"({source.strip()}) must give a JSON value; string() makes one") from None
     except cel.CompileError as error:
         raise Mistake(f"({source.strip()}) is not valid CEL: {error}") from None
     except (cel.EvalError, cel.CostLimitError) as error:

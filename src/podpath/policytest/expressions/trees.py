@@ -113,7 +113,7 @@ def _contains(value: Any, expected: Any, path: FieldPath) -> bool:
 
 def _kind(value: Any) -> str:
     kinds = ((bool, "true or false"), (int | float, "a number"), (str, "text"), (list, "a list"), (dict, "a map"))
-    return next((name for kind, name in kinds if isinstance(value, kind)), "null" if value is None else "a CEL value")
+    return next((name for kind, name in kinds if isinstance(value, kind)), "null")
 
 
 def _incomparable(path: FieldPath, expected: Any, value: Any) -> Failure:

@@ -30,7 +30,7 @@ def passes(check: Obj, *, failed: bool, program: bool) -> bool:
         for noise in _UNRELATED
     ]
     try:
-        return not any(mismatches(check, None, Context(outcome)) for outcome in outcomes)
+        return not any(mismatches(check, None if program else {}, Context(outcome)) for outcome in outcomes)
     except Failure:
         return False
 

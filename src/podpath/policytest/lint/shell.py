@@ -39,13 +39,16 @@ class Finding(NamedTuple):
 
 
 def findings(script: str, shell_arguments: Sequence[str] = ()) -> list[Finding] | None:
-    """None if the script does not parse."""
+    """None if the script does not parse, or nests too deeply."""
     root = _PARSER.parse(script.encode(errors="replace")).root_node
     if root.has_error:
         return None
     walk = _Walk(root)
     walk.set_options(shell_arguments)
-    walk.visit(root, None)
+    try:
+        walk.visit(root, None)
+    except RecursionError:
+        return None
     return walk.found
 
 

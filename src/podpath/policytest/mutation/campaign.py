@@ -1,6 +1,6 @@
 """Puts each mutant in its policy's place, and runs the tests that reach it until one fails."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from podpath.engine.cluster import Cluster, Progress
 from podpath.errors import InputError
 from podpath.kube.objects import with_value
 from podpath.policytest.bench import Bench
+from podpath.policytest.failures import Refused
 from podpath.policytest.mutation.mutants import Mutant, mutants_of
 from podpath.policytest.mutation.policies import Original, originals
 from podpath.policytest.mutation.witness import Search
@@ -36,6 +37,7 @@ class _Verdict(NamedTuple):
 
 
 def mutate(bench: Bench, suite: Suite, baselines: Mapping[Case, Baseline], progress: Progress) -> list[MutantResult]:
+    _require_repeatable(bench, suite, baselines, progress)
     found = list(originals(bench.cluster, {case: each.trace for case, each in baselines.items()}))
     if not found:
         raise InputError("there is no ValidatingAdmissionPolicy to mutate: neither --setup nor a test installs one")
@@ -48,6 +50,16 @@ def mutate(bench: Bench, suite: Suite, baselines: Mapping[Case, Baseline], progr
         place = mutant.position.file, mutant.position.line
         results.append(MutantResult(campaign.original.policy.name, mutant.change, *place, fate, detail, witness))
     return results
+
+
+def _require_repeatable(bench: Bench, suite: Suite, cases: Iterable[Case], progress: Progress) -> None:
+    """Tests share the lab. One that trips over what it left there would seem to catch every mutant."""
+    in_lab = list(filter(bench.needs_lab, cases))
+    for done, case in enumerate(in_lab):
+        progress("Checking that the tests can be repeated", done, len(in_lab))
+        for problem in run_case(case, suite, Run(bench.lab, bench.files)).problems:
+            cause = f"{case.name} fails when it is run again in the same lab, so it cannot judge mutants"
+            raise InputError(f"{cause}; does it clean up after itself?\n{problem.message}", problem.file, problem.line)
 
 
 class _Campaign:
@@ -63,10 +75,11 @@ class _Campaign:
         swap = Swap(self.original.subject, mutant.path, mutant.value, self.original.installed)
         try:
             world = _swapped(self.original.world, swap)
-        except Refusal as refusal:
-            return _Verdict("invalid", refusal.message.partition("\n")[0])
-        if mutant.equivalent:
-            return _Verdict("equivalent", mutant.equivalent)
+            return _Verdict("equivalent", mutant.equivalent) if mutant.equivalent else self._test(swap, world)
+        except (Refusal, Refused) as refusal:
+            return _Verdict("invalid", str(refusal).partition("\n")[0])
+
+    def _test(self, swap: Swap, world: Cluster) -> _Verdict:
         detail = "" if self._cases else "no test reaches this policy"
         with self._in_force(swap) as cluster:
             for case in sorted(self._cases, key=self._bench.needs_lab):

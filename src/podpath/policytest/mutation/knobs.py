@@ -25,6 +25,7 @@ _SAME_AS_NAMESPACE = {
     ("namespaceObject", "metadata", "labels", NAME_LABEL),
 }
 _ROOTS = ("object", "oldObject", "namespaceObject", "request", "params")
+_MAPS = ("labels", "annotations", "data", "limits", "requests", "nodeSelector")
 _OTHER = "other"
 _PREDICATES = ("startsWith", "endsWith", "contains", "matches")
 
@@ -63,7 +64,7 @@ class Knobs:
         """None stands for absent. A path above another knob is only removed or left empty."""
         above = {path[:length] for path in self._compared for length in range(len(path))}
         return {
-            path: [None, [{}] if (*path, 0) in above else {}] if path in above else _near(constants, path)
+            path: _hollow(path, (*path, 0) in above) if path in above else _near(constants, path)
             for path, constants in self._compared.items()
         }
 
@@ -104,7 +105,7 @@ class Knobs:
         flows = [self._flow(child, local) for child in node.children()]
         holder, key = flows if isinstance(node, syntax.Index) else reversed(flows)
         steps = [] if key.paths else [each for each in key.constants if type(each) in (str, int)]
-        is_map = any(path[-1] in ("labels", "annotations", "data", "limits", "requests") for path in holder.paths)
+        is_map = any(path[-1] in _MAPS for path in holder.paths)
         if steps and holder.paths and (is_map or isinstance(node, syntax.Index)):
             found = _joined(holder._replace(constants=()).below(step) for step in steps)
             if isinstance(node, syntax.Index):
@@ -141,6 +142,11 @@ def _gives_a_verdict(node: syntax.Node) -> bool:
     return isinstance(node, syntax.Logic) or (isinstance(node, syntax.Binary) and node.operator not in "+-*/%")
 
 
+def _hollow(path: FieldPath, is_list: bool) -> list[Any]:
+    """The server drops labels that are empty, so those get one that no policy knows."""
+    return [None, [{}] if is_list else {_OTHER: _OTHER} if path[-1] in _MAPS else {}]
+
+
 def _near(constants: list[Any], path: FieldPath) -> list[Any]:
     """Each constant, its neighbours, something else, and nothing."""
     values: list[Any] = []
@@ -153,7 +159,7 @@ def _near(constants: list[Any], path: FieldPath) -> list[Any]:
             values += [constant, *_variations(constant)]
     if not values or any(isinstance(each, str) for each in values):
         values += [_OTHER, "another"]
-    if not constants and path[-2] not in ("labels", "annotations"):
+    if not constants and path[-2] not in _MAPS:
         values += [True, False, 1, 2]
     return list({repr(value): value for value in (*values, None)}.values())
 

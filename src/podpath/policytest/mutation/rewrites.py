@@ -67,7 +67,7 @@ def _of(node: syntax.Node, text: _Text, *, is_set: bool) -> Iterator[Rewrite]:
         case syntax.Call(function="orValue", args=(default,)):
             yield from _another_default(default, text)
         case syntax.Call(target=syntax.Node()) if other := (_QUANTIFIERS | _ORDERINGS).get(node.function):
-            at = text.source.rindex(node.function, 0, node.at + len(node.function) + 1)
+            at = text.source.rindex(node.function, 0, node.at)
             renamed = text.source[:at] + other + text.source[at + len(node.function) :]
             yield Rewrite(renamed, f"change `{node.function}` to `{other}`", at)
         case syntax.Conditional():

@@ -52,15 +52,18 @@ class Search:
         for trial in self._trials():
             if _allows(mutated, trial) is (not trial.allowed):
                 request, scene = trial.request, trial.scene
-                leaves = [
-                    path
-                    for path in self._choices
-                    if path[0] in scene and not isinstance(dig(scene, *path), dict | list)
-                ]
-                read = {_spelled(path): dig(scene, *path) for path in leaves}
                 sent = (scene.get("object"), scene.get("oldObject"))
-                return Witness(request.operation, request.key.bare_kind, read, trial.allowed, *sent)
+                return Witness(request.operation, request.key.bare_kind, self._read(scene), trial.allowed, *sent)
         return None
+
+    def _read(self, scene: Obj) -> dict[str, object]:
+        """A list or a map is shown only if it is a knob's own setting."""
+        values = {path: dig(scene, *path) for path in self._choices if path[0] in scene}
+        return {
+            _spelled(path): value
+            for path, value in values.items()
+            if not isinstance(value, dict | list) or value in self._choices[path]
+        }
 
     def _trials(self) -> Iterator[_Trial]:
         yield from self._seen

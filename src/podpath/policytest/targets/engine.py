@@ -6,6 +6,7 @@ from pathlib import Path
 
 from podpath.engine import api
 from podpath.engine.admission import chain, kubectl, resources
+from podpath.engine.admission.policy.model import POLICY
 from podpath.engine.admission.request import Operation, Refusal, Request
 from podpath.engine.apply import merge_patch
 from podpath.engine.cluster import Cluster
@@ -52,7 +53,7 @@ class EngineTarget(Target):
 
     def create(self, obj: Obj, *, dry_run: bool = False) -> Obj:
         if dry_run:
-            return EngineTarget(self._cluster).create(obj)
+            return self._scratch().create(obj)
         with self._writing():
             kubectl.target(self._store, obj)
             key = api.create(self._store, obj, self._store.settings.user)
@@ -60,7 +61,7 @@ class EngineTarget(Target):
 
     def update(self, obj: Obj, *, dry_run: bool = False) -> Obj:
         if dry_run:
-            return EngineTarget(self._cluster).update(obj)
+            return self._scratch().update(obj)
         with self._writing():
             key = kubectl.target(self._store, obj)
             api.update(self._store, with_value(obj, ("metadata", "resourceVersion"), None), self._store.settings.user)
@@ -71,7 +72,7 @@ class EngineTarget(Target):
 
     def patch(self, changes: Obj, subresource: str = "", *, dry_run: bool = False) -> None:
         if dry_run:
-            EngineTarget(self._cluster).patch(changes, subresource)
+            self._scratch().patch(changes, subresource)
             return
         key = self._key(Address.of(changes))
         patched = merge_patch(api.get(self._store, key), changes)
@@ -118,6 +119,12 @@ class EngineTarget(Target):
 
     def environment(self, home: Path) -> dict[str, str]:
         raise _needs_lab("programs cannot reach the engine")
+
+    def _scratch(self) -> "EngineTarget":
+        """A dry run is a write to a copy, which policies cannot tell from any other write."""
+        if any("dryRun" in repr(policy["spec"]) for policy in self._store.all(POLICY).values()):
+            raise _needs_lab("a policy reads `request.dryRun`, which the engine never sets")
+        return EngineTarget(self._cluster)
 
     def _key(self, address: Address) -> Key:
         namespaced = self.namespaced(address.api_version, address.kind)

@@ -22,6 +22,8 @@ from podpath.policytest.targets.target import GENERATED, Address, Target
 _POLL = 0.05
 _PATIENCE = 10.0
 """How long a new policy or definition may take to come into force."""
+_VERSION = ("metadata", "resourceVersion")
+_CONFLICT = "the object has been modified; please apply your changes to the latest version"
 _OTHER_CLUSTERS = ("KUBERNETES_", "KUBERC", "XDG_CONFIG_HOME")
 
 
@@ -63,9 +65,15 @@ class LabTarget(Target):
         return self._write("POST", Address.of(obj)._replace(name=""), obj, dry_run=dry_run)
 
     def update(self, obj: Obj, *, dry_run: bool = False) -> Obj:
+        """A controller may write the status between the read and the write, which is no verdict on the request."""
         address = Address.of(obj)
-        version = dig(self.get(address), "metadata", "resourceVersion")
-        return self._write("PUT", address, with_value(obj, ("metadata", "resourceVersion"), version), dry_run=dry_run)
+        while True:
+            current = with_value(obj, _VERSION, dig(self.get(address), *_VERSION))
+            try:
+                return self._write("PUT", address, current, dry_run=dry_run)
+            except Refused as refusal:
+                if _CONFLICT not in str(refusal):
+                    raise
 
     def patch(self, changes: Obj, subresource: str = "", *, dry_run: bool = False) -> None:
         self._write("PATCH", Address.of(changes), changes, subresource, dry_run=dry_run)
