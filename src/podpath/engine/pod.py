@@ -79,6 +79,10 @@ class Shape:
         return [(i, v) for i, v in enumerate(self.volumes) if "persistentVolumeClaim" in v or "ephemeral" in v]
 
     @cached_property
+    def device_claims(self) -> list[Obj]:
+        return self.spec.get("resourceClaims") or []
+
+    @cached_property
     def has_own_claims(self) -> bool:
         """Whether each pod gets claims of its own, so that replicas are not alike."""
         return any("ephemeral" in volume for _, volume in self.claim_volumes)

@@ -44,6 +44,8 @@ def is_deleting(obj: Obj) -> bool:
 def _in_use(store: Store, key: Key, obj: Obj) -> bool:
     if key.kind == "PersistentVolumeClaim":
         return any(pod.node for pod in store.pods_by_claim[key].values())
+    if key.kind == "ResourceClaim":
+        return bool(dig(obj, "status", "reservedFor"))
     if key.kind.endswith(KUEUE_GROUP):
         from podpath.engine.queue.finalizers import in_use
 

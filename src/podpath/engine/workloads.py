@@ -34,6 +34,8 @@ def doubts_about(store: Store, pod: Pod) -> tuple[Doubt, ...]:
         doubts += profile.doubts if (profile := profile_for(store, pod.shape.spec)) else ()
     for key in (*(lineage(store, pod.owner) if pod.owner and pod.given_status is None else ()), *pod.claims()):
         doubts += remarks.doubts if (remarks := store.read(REMARKS).get(key)) else ()
-    if pod.shape.spec.get("resourceClaims") and pod.given_status is None:
-        doubts.append(Doubt("unmodelled", "it claims devices, and their allocation is not modelled"))
+    if pod.shape.device_claims and pod.given_status is None:
+        from podpath.engine.devices import limits
+
+        doubts += limits.doubts(store, pod)
     return tuple(dict.fromkeys(doubts))

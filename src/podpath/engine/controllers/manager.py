@@ -11,6 +11,7 @@ from podpath.engine.controllers import (
     job,
     namespace,
     replica_set,
+    resource_claim,
     stateful_set,
     taint_eviction,
 )
@@ -35,6 +36,7 @@ CONTROLLERS = (
     job.CONTROLLER,
     cron_job.CONTROLLER,
     ephemeral_volume.CONTROLLER,
+    resource_claim.CONTROLLER,
     Controller(
         lambda world, key: binder.reconcile(world.store, key),
         watches=(CLAIM, VOLUME, "StorageClass"),

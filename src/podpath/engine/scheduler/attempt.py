@@ -106,6 +106,12 @@ class Attempt:
                 undecided &= ~each.nodes
         return [each for each in found if each.nodes.any()]
 
+    def error(self) -> Reason | None:
+        """What aborts the cycle, however many nodes would fit."""
+        if not any(plugin.may_abort for plugin in self.filters):
+            return None
+        return next((each.reason for each in self.verdicts() if each.aborts), None)
+
     def every_rejection(self) -> list[Rejection]:
         """All that is wrong with every node, whichever filter comes first."""
         return [each for plugin in self.filters for each in plugin.filter(ALL) if each.nodes.any()]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from podpath.engine.reason import Reason
 from podpath.engine.scheduler.nodes import Mask
 from podpath.engine.scheduler.plugin import Context, Rejection
 
@@ -11,6 +12,7 @@ GATED = "Scheduling is blocked due to non-empty scheduling gates"
 NOT_HELPFUL = "Preemption is not helpful for scheduling"
 NO_VICTIMS = "No preemption victims found for incoming pod"
 NEVER_PREEMPTS = "not eligible due to preemptionPolicy=Never."
+_NO_CLAIMS = "no new claims to deallocate"
 AWAITS_VICTIMS = "not eligible due to a terminating pod on the nominated node."
 
 
@@ -28,21 +30,24 @@ def unavailable(total: int, counts: Counter[str]) -> str:
 
 def after_filters(context: Context, counts: Counter[str], preemption: str | None) -> str:
     """`preemption` is what preemption said; None if it is switched off or has found a place."""
-    remarks = ["no new claims to deallocate"] if _has_claims_plugin(context) else []
+    remarks = (
+        ["still not schedulable" if context.shape.device_claims else _NO_CLAIMS] if _has_claims_plugin(context) else []
+    )
     remarks += [f"preemption: {preemption}"] if preemption else []
     return f"{unavailable(context.table.size, counts)} {', '.join(remarks)}".rstrip()
 
 
-def before_filters(context: Context, text: str) -> str:
-    """For a pod that a plugin turned down outright. The claims plugin then misses its own state and says so."""
+def before_filters(context: Context, reason: Reason) -> str:
+    """For a pod that a plugin turned down outright. The claims plugin misses its state, unless it got its turn."""
     total = context.table.size
-    head = f"0/{total} nodes are available: {text}."
-    if _has_claims_plugin(context):
+    head = f"0/{total} nodes are available: {reason.message}."
+    if _has_claims_plugin(context) and not reason.code.startswith("device-"):
         return f"{head} not found"
-    if "DefaultPreemption" not in context.profile.post_filters:
-        return head
-    never = context.shape.spec.get("preemptionPolicy") == "Never"
-    return f"{head} preemption: {NEVER_PREEMPTS if never else unavailable(total, Counter({NOT_HELPFUL: total}))}"
+    remarks = [_NO_CLAIMS] if _has_claims_plugin(context) else []
+    if "DefaultPreemption" in context.profile.post_filters:
+        never = context.shape.spec.get("preemptionPolicy") == "Never"
+        remarks.append(f"preemption: {NEVER_PREEMPTS if never else unavailable(total, Counter({NOT_HELPFUL: total}))}")
+    return f"{head} {', '.join(remarks)}".rstrip()
 
 
 def _has_claims_plugin(context: Context) -> bool:

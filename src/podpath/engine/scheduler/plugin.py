@@ -38,6 +38,8 @@ class Rejection(NamedTuple):
     """A mask over the rows that were asked about: an array, or one boolean for one row."""
     curable: Any = False
     """Whether evicting pods might help; a boolean or a mask."""
+    aborts: bool = False
+    """It is an error, which ends the cycle as soon as one of these nodes gets as far as this plugin."""
 
 
 class Unschedulable(Exception):
@@ -62,6 +64,8 @@ class Plugin:
     """A node's verdict depends on no other node's pods, so only the node that changed needs another look."""
     first_reason_only: ClassVar[bool] = False
     """Kubernetes reports just the first of this plugin's rejections for a node."""
+    may_abort: bool = False
+    """Some of its rejections abort the cycle."""
     narrowed: Mask | None = None
     """If set, the only nodes that the scheduler looks at."""
 

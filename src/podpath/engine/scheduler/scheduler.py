@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from podpath.engine.devices import claims as device_claims
 from podpath.engine.index import Index
 from podpath.engine.pod import Blocker, Pod, Shape, changed
 from podpath.engine.reason import Reason
@@ -71,6 +72,8 @@ class Scheduler:
             self.queue.wake_pods(self.store.pods_by_claim[change.key].values())
         elif change.key.kind in _STORAGE_KINDS:
             self.queue.wake(lambda shape: shape.claim_volumes)
+        elif change.key.kind in device_claims.KINDS:
+            self.queue.wake(lambda shape: shape.device_claims)
 
     def pod_changed(self, old: Pod | None, new: Pod | None) -> None:
         if (old and old.nominated) or (new and new.nominated):
@@ -91,9 +94,10 @@ class Scheduler:
     def can_place(self, pod: Pod) -> bool:
         """Whether some node would take the pod as things stand."""
         try:
-            return bool(Attempt(self.context(pod)).feasible().any())
+            attempt = Attempt(self.context(pod))
         except Unschedulable:
             return False
+        return bool(attempt.feasible().any()) and not attempt.error()
 
     def schedule(self, pod: Pod, add_node: Callable[[Pod], bool]) -> None:
         """One cycle. The store's changes must have been passed on before it. `add_node` is asked if no node fits."""
@@ -120,21 +124,24 @@ class Scheduler:
             self.store.put_pod(changed(pod, node=node, started=self.store.tick(), nominated=None, blocker=None))
 
     def _attempt_for(self, pod: Pod) -> Attempt | Blocker:
-        if self._attempt and self._attempt.context.shape is pod.shape and not pod.shape.claim_volumes:
+        has_claims = pod.shape.claim_volumes or pod.shape.device_claims
+        if self._attempt and self._attempt.context.shape is pod.shape and not has_claims:
             return self._attempt
         if pod.shape.spec.get("schedulingGates"):
             return _GATED
         if profile_for(self.store, pod.shape.spec) is None:
             return _NEVER_TRIED
+        if pod.shape.device_claims and (reason := device_claims.unready(self.store, pod)):
+            return Blocker(None, reason)
         context = self.context(pod)
         if not context.table.size:
             return _NO_NODES
         try:
             self._attempt = Attempt(context)
         except Unschedulable as refusal:
-            text = messages.before_filters(context, refusal.reason.message)
+            text = messages.before_filters(context, refusal.reason)
             return Blocker("Unschedulable", Reason("rejected-outright", text, facts={"reason": refusal.reason}))
-        return self._attempt
+        return Blocker("SchedulerError", error) if (error := self._attempt.error()) else self._attempt
 
     def find_node(self, attempt: Attempt, pod: Pod) -> int | None:
         table = attempt.table
@@ -183,7 +190,7 @@ class Scheduler:
         return node
 
     def _park(self, pod: Pod, blocker: Blocker, nominated: str | None = None) -> None:
-        if not (nominated or pod.nominated or pod.shape.has_own_claims):
+        if not (nominated or pod.nominated or pod.shape.has_own_claims or pod.shape.device_claims):
             self._last_failure = (pod.shape, blocker)
         if pod.blocker != blocker or pod.nominated != nominated:
             self.store.put_pod(changed(pod, blocker=blocker, nominated=nominated))

@@ -119,3 +119,7 @@ def _check_with_cel(request: Request, resource: Resource, errors: Errors) -> Non
 
         check = validation.validate_binding if resource.kind.endswith("Binding") else validation.validate_policy
         check(request, errors)
+    elif resource.group == "resource.k8s.io" and not request.subresource:
+        from podpath.engine.devices import validation as devices
+
+        devices.check(request, errors)

@@ -1,6 +1,7 @@
 """kube-scheduler's default plugins. Each file is named as Kubernetes names the plugin."""
 
 from podpath.engine.scheduler.plugin import Plugin
+from podpath.engine.scheduler.plugins.dynamic_resources import DynamicResources
 from podpath.engine.scheduler.plugins.image_locality import ImageLocality
 from podpath.engine.scheduler.plugins.inter_pod_affinity import InterPodAffinity
 from podpath.engine.scheduler.plugins.node_affinity import NodeAffinity
@@ -28,6 +29,7 @@ PLUGINS: dict[str, type[Plugin]] = {
         VolumeZone,
         PodTopologySpread,
         InterPodAffinity,
+        DynamicResources,
         BalancedAllocation,
         ImageLocality,
     )

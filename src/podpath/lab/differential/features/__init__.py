@@ -1,6 +1,15 @@
 """The features that random scenarios mix. To cover a new one, subclass `Feature` and list it here."""
 
-from podpath.lab.differential.features import admission, neighbours, node_choice, priority, requests, storage, workloads
+from podpath.lab.differential.features import (
+    admission,
+    devices,
+    neighbours,
+    node_choice,
+    priority,
+    requests,
+    storage,
+    workloads,
+)
 from podpath.lab.differential.world import Feature
 
 FEATURES: tuple[type[Feature], ...] = (
@@ -25,6 +34,7 @@ FEATURES: tuple[type[Feature], ...] = (
     storage.DynamicVolumes,
     storage.StaticVolumes,
     storage.InlineDisks,
+    devices.Devices,
     admission.RuntimeClasses,
     admission.LimitRanges,
     admission.PodSecurity,

@@ -1,0 +1,142 @@
+"""Finding devices on one node for all of a pod's claims at once: the first combination that works, by backtracking."""
+
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from podpath.engine.devices.inventory import Device, Stock
+from podpath.engine.devices.requests import Demand, Failure, Option
+from podpath.kube.objects import Obj
+
+MOST_PER_CLAIM = 32
+_MOST_STEPS = 100_000
+
+
+class Pick(NamedTuple):
+    claim: int
+    option: Option
+    device: Device
+
+
+Picks = tuple[Pick, ...]
+
+
+class TimedOut(NamedTuple):
+    """The search was given up, as the scheduler gives up after ten seconds."""
+
+    steps: int
+
+
+class _Stop(Exception):
+    def __init__(self, outcome: Failure | TimedOut) -> None:
+        self.outcome = outcome
+
+
+@lru_cache(maxsize=2**14)
+def allocate(
+    demands: tuple[Demand, ...], stock: Stock, taken: tuple[frozenset[str] | None, ...]
+) -> list[Pick] | Failure | TimedOut | None:
+    """`taken` has the allocated devices of each of the stock's pools. None means that no combination works."""
+    names = dict(zip(stock.pools, taken, strict=True))
+    search = _Search(demands, stock, {each for each in stock.devices if each.name in (names[each.pool] or ())})
+    try:
+        search.check_sizes()
+        found = next(search.solutions(0, ()), None)
+    except _Stop as stop:
+        return stop.outcome
+    return None if found is None else list(found)
+
+
+def allocation_of(picks: list[Pick]) -> Obj:
+    """A claim's `status.allocation`. Its node selector keeps later pods where all of the devices can be reached."""
+    results = [
+        {"request": option.name, "driver": device.driver, "pool": device.pool[1], "device": device.name}
+        | ({"adminAccess": True} if option.admin else {})
+        for _, option, device in picks
+    ]
+    term: Obj = {}
+    for spec in (each.device.spec for each in picks):
+        if name := spec.get("nodeName"):
+            term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [name]}]}
+            break
+        for written in (spec.get("nodeSelector") or {}).get("nodeSelectorTerms") or ():
+            term |= {field: [*term.get(field, ()), *requirements] for field, requirements in written.items()}
+    return {"devices": {"results": results}} | ({"nodeSelector": {"nodeSelectorTerms": [term]}} if term else {})
+
+
+class _Search:
+    """A selector's error counts only on a device that the search reaches, so devices are visited in order."""
+
+    def __init__(self, demands: tuple[Demand, ...], stock: Stock, taken: set[Device]) -> None:
+        self._demands, self._stock, self._taken = demands, stock, taken
+        self._requests = [(claim, request) for claim, each in enumerate(demands) for request in each.requests]
+        self._kinds = {device: self._kind(device) for device in stock.devices}
+        self._steps = 0
+
+    def check_sizes(self) -> None:
+        for claim, demand in enumerate(self._demands):
+            sizes = [[each.number or len(self._all(claim, each)) for each in request] for request in demand.requests]
+            if (least := sum(min(each, default=0) for each in sizes)) > MOST_PER_CLAIM:
+                text = f"number of requested devices {least} exceeds the claim limit of {MOST_PER_CLAIM}"
+                raise _Stop(Failure(text, ("spec", "devices", "requests"), claim=claim))
+
+    def solutions(self, index: int, picks: Picks) -> Iterator[Picks]:
+        if index == len(self._requests):
+            yield picks
+            return
+        claim, options = self._requests[index]
+        for option in options:
+            devices = self._stock.devices if option.number else self._all(claim, option)
+            wanted = option.number or len(devices)
+            if 0 < wanted <= MOST_PER_CLAIM - sum(each.claim == claim for each in picks):
+                for more in self._choices(claim, option, devices, wanted, picks):
+                    yield from self.solutions(index + 1, more)
+
+    def _choices(
+        self, claim: int, option: Option, devices: tuple[Device, ...], wanted: int, picks: Picks
+    ) -> Iterator[Picks]:
+        """Of devices that no request or constraint can tell apart, one is tried for all."""
+        if not wanted:
+            yield picks
+            return
+        tried: set[Hashable] = set()
+        for position, device in enumerate(devices):
+            if self._kinds[device] not in tried and self._suits(Pick(claim, option, device), picks):
+                tried.add(self._kinds[device])
+                picked = (*picks, Pick(claim, option, device))
+                yield from self._choices(claim, option, devices[position + 1 :], wanted - 1, picked)
+
+    def _suits(self, pick: Pick, picks: Picks) -> bool:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise _Stop(TimedOut(self._steps))
+        claim, option, device = pick
+        if option.admin:
+            in_use = any(each.device is device and each.claim == claim for each in picks)
+        else:
+            in_use = device in self._taken or any(each.device is device for each in picks)
+        if in_use or not self._accepts(claim, option, device):
+            return False
+        for match in (each for each in self._demands[claim].matches if each.binds(option)):
+            bound = [each.device for each in picks if each.claim == claim and match.binds(each.option)]
+            value = device.attribute(match.attribute)
+            if value is None or (bound and bound[0].attribute(match.attribute) != value):
+                return False
+        return True
+
+    def _all(self, claim: int, option: Option) -> tuple[Device, ...]:
+        for pool in self._stock.unfinished:
+            text = f"asks for all devices, but resource pool {'/'.join(pool)} is currently being updated"
+            raise _Stop(Failure(f"request {option.name}: {text}", option.path, claim=claim))
+        return tuple(each for each in self._stock.devices if self._accepts(claim, option, each))
+
+    def _accepts(self, claim: int, option: Option, device: Device) -> bool:
+        verdict = option.judge(device)
+        if isinstance(verdict, Failure):
+            raise _Stop(verdict._replace(claim=claim))
+        return verdict
+
+    def _kind(self, device: Device) -> Hashable:
+        verdicts = tuple(option.judge(device) for each in self._demands for option in each.options)
+        values = tuple(device.attribute(match.attribute) for each in self._demands for match in each.matches)
+        return device in self._taken, verdicts, values

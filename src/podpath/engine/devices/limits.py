@@ -1,0 +1,53 @@
+"""What a pod's devices rest on that podpath was not given, or does not model."""
+
+from collections.abc import Iterator
+
+from podpath.engine.devices import claims
+from podpath.engine.devices.claims import SLICE
+from podpath.engine.devices.requests import demand_of, presumed
+from podpath.engine.pod import Pod
+from podpath.engine.reason import Doubt
+from podpath.engine.scheduler.nodes import NodeTable
+from podpath.engine.store import Store
+from podpath.kube.objects import Key, Obj, dig
+
+_CODE = "devices-unmodelled"
+_ALPHA_FIELDS = {
+    "sharedCounters": "partitionable devices",
+    "perDeviceNodeSelection": "partitionable devices",
+    "consumesCounters": "partitionable devices",
+    "taints": "device taints",
+    "allowMultipleAllocations": "consumable capacity",
+    "bindingConditions": "binding conditions",
+}
+
+
+def assumed(store: Store, table: NodeTable, pod: Pod) -> Iterator[Key]:
+    """The objects that the pod's claims are taken to be met by."""
+    for use in claims.uses_of(store, pod):
+        if use.claim is None and store.is_unknown(use.named):
+            yield use.named
+        for option in demand_of(store, use.claim).options if use.claim else ():
+            if key := presumed(store, table, option):
+                yield key
+
+
+def doubts(store: Store, pod: Pod) -> Iterator[Doubt]:
+    if not store.settings.version.has_dynamic_resources:
+        yield Doubt(_CODE, f"it claims devices, which Kubernetes {store.settings.version} allocates only if set up to")
+    for use in claims.uses_of(store, pod):
+        if use.claim and use.allocation is None and pod.shape.spec.get("nodeName"):
+            text = f"it names its node, so no scheduler allocates {use.named}, and the kubelet waits for that"
+            yield Doubt(_CODE, text, use.named)
+        if any(each.get("distinctAttribute") for each in dig(use.claim, "spec", "devices", "constraints") or ()):
+            yield Doubt(_CODE, f"{use.named} asks for distinct attributes, which is not modelled", use.named)
+        drivers = {driver for (driver, _), _ in claims.held_devices(use.claim)}
+        for key, obj in store.all(SLICE).items():
+            if obj["spec"]["driver"] in drivers and (feature := _alpha_feature(obj["spec"])):
+                yield Doubt(_CODE, f"{key} uses {feature}, which podpath does not model", key)
+                break
+
+
+def _alpha_feature(spec: Obj) -> str | None:
+    holders = (spec, *(spec.get("devices") or ()))
+    return next((what for field, what in _ALPHA_FIELDS.items() if any(each.get(field) for each in holders)), None)

@@ -1,0 +1,85 @@
+apiVersion: v1
+kind: Node
+metadata:
+  name: node-1
+  labels:
+    kubernetes.io/hostname: node-1
+status:
+  allocatable:
+    cpu: "4"
+    memory: 8Gi
+    pods: "110"
+  capacity:
+    cpu: "4"
+    memory: 8Gi
+    pods: "110"
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: node-2
+  labels:
+    kubernetes.io/hostname: node-2
+status:
+  allocatable:
+    cpu: "4"
+    memory: 8Gi
+    pods: "110"
+  capacity:
+    cpu: "4"
+    memory: 8Gi
+    pods: "110"
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata:
+  name: gpu
+spec:
+  selectors:
+    - cel:
+        expression: "device.driver == \"gpu.example.org\""
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: ops
+  labels:
+    resource.kubernetes.io/admin-access: "true"
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceSlice
+metadata:
+  name: node-1
+spec:
+  driver: gpu.example.org
+  nodeName: node-1
+  pool:
+    name: node-1
+    generation: 1
+    resourceSliceCount: 1
+  devices:
+    - name: a
+      attributes:
+        product:
+          string: a100
+    - name: b
+      attributes:
+        product:
+          string: a100
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceSlice
+metadata:
+  name: node-2
+spec:
+  driver: gpu.example.org
+  nodeName: node-2
+  pool:
+    name: node-2
+    generation: 1
+    resourceSliceCount: 1
+  devices:
+    - name: a
+      attributes:
+        product:
+          string: l4

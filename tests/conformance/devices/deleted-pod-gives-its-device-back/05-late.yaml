@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: late
+spec:
+  containers:
+    - name: main
+      image: registry.example.org/app:1.0
+  resourceClaims:
+    - name: gpu
+      resourceClaimName: shared
