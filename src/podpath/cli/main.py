@@ -15,6 +15,7 @@ from podpath.render.text import printable
 
 COMMANDS = {
     "check": "say which pods will start, why not, and how to fix it",
+    "why": "say why pods in an existing cluster are not starting",
     "test": "run Chainsaw tests of admission policies, and prove that they can fail",
     "fix": "print the smallest verified fixes as a diff, or write them",
     "explain": "say what a finding code means",

@@ -1,8 +1,10 @@
 """A finding in a chart is told in values: the one that feeds the field, and fixes proved by rendering again."""
 
+import re
 from dataclasses import replace
 
 from podpath.diagnose.cause import Cause, Mark, Remedy
+from podpath.diagnose.excerpts import is_private
 from podpath.diagnose.proof import Proposal
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.trial import Budget, Trials
@@ -12,6 +14,9 @@ from podpath.sources.spelling import block
 
 _RENDER_COST = 1500
 """What tracing one field costs of the budget. It runs helm a few times."""
+_SEVERAL_VALUES = re.compile(r"\{.*,")
+_PRIVATE_KEY = re.compile(r"(?:env|args|command|passw\w*|token):", re.IGNORECASE)
+"""Values files hold secrets, and a list is replaced whole, so a patch can carry more than the field that changes."""
 
 
 def in_values(scene: Scene, budget: Budget, cause: Cause, proposals: list[Proposal]) -> tuple[Cause, list[Proposal]]:
@@ -26,6 +31,8 @@ def in_values(scene: Scene, budget: Budget, cause: Cause, proposals: list[Propos
         if place is None:
             cause = replace(cause, notes=(f"The field comes from the value {value}.", *cause.notes))
         else:
+            if is_private(rendered.document, rendered.path) or _SEVERAL_VALUES.search(place.text):
+                place = place._replace(text="")
             holder = Document({"kind": ""}, place.file, place.line, "file", lambda _: place)
             cause = replace(cause, marks=(*cause.marks, Mark(holder, (), label)))
     return cause, [_as_values(scene, budget, cause, proposal) for proposal in proposals]
@@ -48,6 +55,8 @@ def _as_values(scene: Scene, budget: Budget, cause: Cause, proposal: Proposal) -
     def rendered_again(steps: tuple[Step, ...]) -> tuple[Step, ...]:
         return with_release(Scenario(steps, scene.existing_documents()), old, change.release).steps
 
+    patch = "\n".join(block(change.overlay))
+    private = _PRIVATE_KEY.search(patch) or any(is_private(edit.document, edit.path) for edit in remedy.edits)
     through = Remedy(
         summary=f"{remedy.summary}, through the value {' and '.join(dict.fromkeys(map(str, change.values)))}",
         cost=remedy.cost,
@@ -58,7 +67,7 @@ def _as_values(scene: Scene, budget: Budget, cause: Cause, proposal: Proposal) -
         file_edits=change.edits,
         victims=remedy.victims,
         command=remedy.command,
-        patch="\n".join(block(change.overlay)),
+        patch=None if private else patch,
     )
     tried = Trials(Scene(cause.run) if cause.run else scene, budget).attempt([through], cause.workloads)
     return Proposal(through, True) if tried and tried[0].holds else proposal

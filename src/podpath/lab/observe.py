@@ -1,16 +1,15 @@
 """Watches a lab, and says what became of everything in the rows that `podpath check` uses."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from podpath.diagnose.why.testimony import event_text
 from podpath.kube.objects import Obj, controller_of, dig, key_of
 from podpath.lab.mirror import Mirror, revision_of
 from podpath.lab.settle import condition, missing_pods
 from podpath.report import CreateErrorRow, PodRow, PreemptedRow, Report
 
 POD_MAKERS = ("ReplicaSet", "StatefulSet", "DaemonSet", "Job")
-_EVENT_PREFIX = re.compile(r"^(\(combined from similar events\): )?(Error creating: |create .*? failed error: )?")
 
 
 class Observer:
@@ -58,7 +57,7 @@ class Observer:
     def _create_errors(self) -> Iterator[CreateErrorRow]:
         for obj in self.failing_to_create():
             message = self._mirror.events(obj, "FailedCreate")[-1]["message"]
-            yield CreateErrorRow(key_of(obj).namespace, self.workload_of(obj), _EVENT_PREFIX.sub("", message))
+            yield CreateErrorRow(key_of(obj).namespace, self.workload_of(obj), event_text(message))
 
     def _pod_row(self, pod: Obj) -> PodRow:
         key, status = key_of(pod), pod["status"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from podpath.diagnose.cause import Cause
-from podpath.diagnose.causes import losses, near_misses, pods, refusals, tomorrow, unknowns
+from podpath.diagnose.causes import losses, near_misses, pods, refusals, status, tomorrow, unknowns
 from podpath.diagnose.scene import Scene
 from podpath.kube.objects import Key
 
@@ -12,6 +12,7 @@ FAILURES: tuple[Callable[[Scene, frozenset[Key] | None], Iterable[Cause]], ...] 
     refusals.find,
     pods.find,
     losses.find_failures,
+    status.find,
 )
 """They explain `Scene.troubled`, all of it or only some workloads, and run again on the result of a trial."""
 WARNINGS: tuple[Callable[[Scene], Iterable[Cause]], ...] = (

@@ -29,7 +29,8 @@ def load_existing(store: Store, documents: Iterable[Document], *, final: bool = 
             profile.configure(store, document)
         elif kind != "Event":
             _load_object(store, document)
-    for pod in load_pods(store, pods):
+    for pod, document in load_pods(store, pods):
+        store.set(DOCUMENTS, pod.key, document)
         _remember_applied(store, pod.key, {"metadata": pod.shape.metadata})
     orphans = history.orphans_by_deployment(store)
     for document in history.inferred_deployments(store, orphans) if final else ():

@@ -22,8 +22,8 @@ class _Kin(NamedTuple):
     owner: Key | None
 
 
-def load_pods(store: Store, documents: Sequence[Document]) -> list[Pod]:
-    """`documents` are oldest first. Returns the pods that no controller made."""
+def load_pods(store: Store, documents: Sequence[Document]) -> list[tuple[Pod, Document]]:
+    """`documents` are oldest first. Returns the pods that no controller made, each with its document."""
     loader = _Loader(store, documents)
     pods = [loader.pod(document) for document in documents]
     attached = _attached_volumes(store)
@@ -33,7 +33,7 @@ def load_pods(store: Store, documents: Sequence[Document]) -> list[Pod]:
         store.put_pod(pod)
         if pod.terminating and not _is_cut_off(store, pod.node):
             store.set(TERMINATING, pod.key, True)
-    return [pod for pod in pods if pod.owner is None]
+    return [(pod, document) for pod, document in zip(pods, documents, strict=True) if pod.owner is None]
 
 
 class _Loader:
@@ -84,7 +84,8 @@ class _Loader:
     def _kin_of(self, document: Document, metadata: Obj, spec: Obj) -> _Kin:
         get = metadata.get
         identity = (get("namespace"), id(get("labels")), id(get("annotations")), id(get("ownerReferences")))
-        kin = self._kin.get(key := (identity, _identity(spec)))
+        alone = None if "ownerReferences" in metadata else get("name")  # its shape points at its own document
+        kin = self._kin.get(key := (identity, alone, _identity(spec)))
         if kin is None:
             kin = self._kin[key] = self._decode(document, metadata, spec)
         return kin

@@ -67,8 +67,8 @@ def _feeding_value(document: Document, path: FieldPath) -> Value | None:
     setting = _setting_for(Edit(document, path + leaf, _changed(dig(current, *leaf))))
     if setting is None or dig(release.values, *setting.keys) is None:
         return None
-    below = len(leaf) if leaf and setting.keys[-1] == leaf[-1] and len(setting.keys) > len(leaf) else 0
-    return _value(release, setting.keys[: len(setting.keys) - below])
+    depth = len(setting.keys) - len(leaf)
+    return _value(release, setting.keys[:depth]) if depth > 0 and setting.keys[depth:] == leaf else None
 
 
 def through_values(edits: Sequence[Edit]) -> ValuesChange | None:
