@@ -43,6 +43,11 @@ class KubeVersion:
         )
 
     @property
+    def validates_stateful_set_pods(self) -> bool:
+        """Whether a StatefulSet is refused for a fault in its pod's spec, or only fails to create pods."""
+        return self.minor >= 34
+
+    @property
     def new_cel_minor(self) -> int:
         """The release whose CEL libraries a new expression may use: the one before, which allows a rollback."""
         return self.minor - 1

@@ -39,12 +39,16 @@ def check_new_pod(errors: Errors, pod: Obj) -> None:
         errors.forbidden(("spec", "nodeName"), "cannot be set until all schedulingGates have been cleared")
 
 
-def check_template(errors: Errors, path: Path, template: Obj) -> None:
+def check_template_metadata(errors: Errors, path: Path, template: Obj) -> None:
     metadata = (*path, unprinted("metadata"))
     check_labels(errors, (*metadata, "labels"), labels_of(template))
     check_annotations(errors, (*metadata, "annotations"), annotations_of(template))
     _check_deletion_cost(errors, (*metadata, "annotations"), annotations_of(template))
     app_armor.check_annotations(errors, (*metadata, "annotations"), template)
+
+
+def check_template(errors: Errors, path: Path, template: Obj) -> None:
+    check_template_metadata(errors, path, template)
     _check_spec(errors, (*path, "spec"), template["spec"], "")
     if "ephemeralContainers" in template["spec"]:
         errors.forbidden((*path, "spec", "ephemeralContainers"), "ephemeral containers not allowed in pod template")

@@ -9,7 +9,7 @@ from podpath.engine.admission.validation.metadata import (
     check_selector,
     is_valid_selector,
 )
-from podpath.engine.admission.validation.pods import check_template
+from podpath.engine.admission.validation.pods import check_template, check_template_metadata
 from podpath.kube import names
 from podpath.kube.objects import Obj, dig, labels_of
 from podpath.kube.selectors import label_selector
@@ -58,7 +58,7 @@ def check_replication_controller(errors: Errors, controller: Obj) -> None:
     _check_runs_for_ever(errors, spec, "ReplicationController")
 
 
-def check_stateful_set(errors: Errors, stateful_set: Obj, *, new: bool = True) -> None:
+def check_stateful_set(errors: Errors, stateful_set: Obj, *, new: bool = True, pod_spec: bool = True) -> None:
     spec = stateful_set["spec"]
     if (policy := spec["podManagementPolicy"]) not in ("OrderedReady", "Parallel"):
         errors.invalid((*_SPEC, "podManagementPolicy"), policy, "must be 'OrderedReady' or 'Parallel'")
@@ -74,7 +74,7 @@ def check_stateful_set(errors: Errors, stateful_set: Obj, *, new: bool = True) -
         errors.not_negative((*_SPEC, *path), dig(spec, *path))
     if _check_own_selector(errors, spec, "statefulset", ""):
         _check_match(errors, spec.get("selector"), spec["template"])
-        check_template(errors, _TEMPLATE, _as_its_pods(spec))
+        (check_template if pod_spec else check_template_metadata)(errors, _TEMPLATE, _as_its_pods(spec))
     _check_runs_for_ever(errors, spec, "StatefulSet")
 
 
@@ -97,8 +97,8 @@ def check_selector_kept(errors: Errors, workload: Obj, old: Obj) -> None:
     errors.immutable(_SELECTOR, selector, old["spec"].get("selector"), printing.selector(selector))
 
 
-def check_stateful_set_update(errors: Errors, stateful_set: Obj, old: Obj) -> None:
-    check_stateful_set(errors, stateful_set, new=False)
+def check_stateful_set_update(errors: Errors, stateful_set: Obj, old: Obj, *, pod_spec: bool = True) -> None:
+    check_stateful_set(errors, stateful_set, new=False, pod_spec=pod_spec)
     before, after = (
         {k: v for k, v in each["spec"].items() if k not in _STATEFUL_SET_UPDATABLE} for each in (old, stateful_set)
     )
