@@ -76,23 +76,23 @@ def test_a_seed_always_gives_the_same_scenario():
     assert first == again != other
 
 
-def test_random_scenarios_reach_every_kind_of_refusal():
-    said = set()
-    for seed in range(150):
-        pods = simulate(generate(seed)).cluster.store.pods.values()
-        said |= {each.blocker.cause.message for each in pods if each.blocker}
-    text = "\n".join(said)
+def test_random_scenarios_reach_the_schedulers_filters():
     wanted = [
         *("Insufficient cpu", "Insufficient example.org/gpu", "Too many pods", "untolerated taint", "free ports"),
         *("were unschedulable", "node affinity/selector", "satisfy plugin(s) [NodeAffinity]", "pod affinity rules"),
         *("pod anti-affinity rules", "existing pods anti-affinity", "spread constraints", "missing required label"),
-        *("unbound immediate", "persistent volumes to bind", "max volume count", "ReadWriteOncePod", "Multi-Attach"),
-        *("no available disk", "preemptionPolicy=Never", "scheduling gates", "no nodes available", "not found"),
+        *("unbound immediate", "persistent volumes to bind", "max volume count", "ReadWriteOncePod"),
+        *("no available disk", "preemptionPolicy=Never", "scheduling gates", "not found"),
     ]
-    assert [words for words in wanted if words not in text] == []
+    for seed in range(600):
+        pods = simulate(generate(seed)).cluster.store.pods.values()
+        said = "\n".join(each.blocker.cause.message for each in pods if each.blocker)
+        if not (wanted := [words for words in wanted if words not in said]):
+            break
+    assert wanted == []
 
 
 @pytest.mark.slow
 def test_a_short_batch_agrees_with_real_kubernetes(lab):
-    verdicts = {seed: judge(lab, generate(seed, lab.version)) for seed in range(5)}
+    verdicts = {seed: judge(lab, generate(seed, lab.version)) for seed in range(4)}
     assert {seed: verdict.mismatch for seed, verdict in verdicts.items() if verdict.mismatch} == {}

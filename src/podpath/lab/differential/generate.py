@@ -5,12 +5,12 @@ from podpath.kube.document import Document
 from podpath.kube.objects import deep_copy
 from podpath.kube.version import DEFAULT_VERSION, KubeVersion
 from podpath.lab.differential.features import FEATURES
-from podpath.lab.differential.world import Change, World
+from podpath.lab.differential.world import Change, Feature, World
 
 
 def generate(seed: int, version: KubeVersion = DEFAULT_VERSION) -> Scenario:
     world = World(seed, version)
-    world.features = [feature() for feature in FEATURES if world.chance(feature.share)]
+    world.features = _choose_features(world)
     objects = [obj for feature in world.features for obj in feature.cluster(world)]
     nodes = deep_copy([obj for _ in range(world.pick(1, 2, 2, 3, 3, 3, 4, 4, 5, 6)) for obj in world.new_node()])
     if objects and world.chance(0.04):
@@ -20,6 +20,15 @@ def generate(seed: int, version: KubeVersion = DEFAULT_VERSION) -> Scenario:
     changes += [_next_change(world) for _ in range(world.pick(4, 5, 6, 7))]
     steps = tuple(_step(number, change) for number, change in enumerate(changes, 1))
     return Scenario(steps, settings=Settings(Knowledge(complete=True), version))
+
+
+def _choose_features(world: World) -> list[Feature]:
+    """A node reports only its first failure, so half of the scenarios clear the way for one of the later filters."""
+    if world.chance(0.5):
+        return [feature() for feature in FEATURES if world.chance(feature.share)]
+    world.focus = world.random.choices(FEATURES, [feature.needs_focus for feature in FEATURES])[0]
+    others = [each for each in FEATURES if world.chance(each.share if each.leaves_room else each.share / 4)]
+    return [feature() for feature in FEATURES if feature is world.focus or feature in others]
 
 
 def _next_change(world: World) -> Change:

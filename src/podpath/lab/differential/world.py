@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+from podpath.engine.scheduler.nodes import HOSTNAME, ZONE
 from podpath.kube.objects import Obj
 from podpath.kube.version import KubeVersion
 
 T = TypeVar("T")
 
-HOSTNAME = "kubernetes.io/hostname"
-ZONE = "topology.kubernetes.io/zone"
 ZONES = ("a", "b", "c")
 TIERS = ("web", "db", "cache")
 """Values of the `tier` label, which workloads share so that selectors can match several of them."""
@@ -87,6 +86,8 @@ class World:
         """For features that only some versions have."""
         self.random = random.Random(seed)
         self.features: list[Feature] = []
+        self.focus: type[Feature] | None = None
+        """If set, every workload has this feature, and asks for little."""
         self.namespaces = ["default"]
         self.nodes: list[Obj] = []
         self.workloads: list[Workload] = []
@@ -130,6 +131,8 @@ class World:
             "cpu": self.pick("100m", "250m", "500m", "500m", "750m", "1", "1", "1500m", "2"),
             "memory": self.pick("128Mi", "256Mi", "512Mi", "1Gi", "1G", "2Gi", "4Gi"),
         }
+        if self.focus:
+            requests = {"cpu": self.pick("100m", "250m"), "memory": self.pick("128Mi", "256Mi")}
         workload = Workload(
             kind,
             name,
@@ -142,7 +145,7 @@ class World:
             workload.pod["restartPolicy"] = "Never"
         plainness = self.pick(0, 0.3, 0.6)  # with every feature on every pod, hardly any would be placed
         for feature in self.features:
-            if feature.always or not self.chance(plainness):
+            if feature.always or type(feature) is self.focus or not self.chance(plainness):
                 feature.workload(self, workload)
         self.workloads.append(workload)
         return workload
@@ -153,6 +156,10 @@ class Feature:
 
     share = 0.25
     """The share of scenarios that have it."""
+    needs_focus = 0
+    """Its weight when a scenario's focus is drawn. For a rule that a lack of CPU or memory would hide."""
+    leaves_room = False
+    """Whether it hides no other rule, and so keeps its full share beside a focus."""
     always = False
     """Whether `workload` is called for every workload, and not only for most."""
 

@@ -1,12 +1,12 @@
 """A CSI provisioner and attacher for every driver. They write the objects; no storage exists."""
 
+from podpath.engine.scheduler.nodes import ZONE
+from podpath.engine.volumes.claims import NO_PROVISIONER, SELECTED_NODE
 from podpath.kube.objects import Key, Obj, annotations_of, dig, labels_of
 from podpath.lab.client import Client
 from podpath.lab.mirror import Mirror
 
-ZONE = "topology.kubernetes.io/zone"
 PROVISIONER = "volume.kubernetes.io/storage-provisioner"
-SELECTED_NODE = "volume.kubernetes.io/selected-node"
 
 
 def provision(api: Client, mirror: Mirror, claim: Obj) -> None:
@@ -14,7 +14,7 @@ def provision(api: Client, mirror: Mirror, claim: Obj) -> None:
     metadata, spec = claim["metadata"], claim["spec"]
     driver, name = annotations_of(claim).get(PROVISIONER), f"pvc-{metadata['uid']}"
     storage_class = mirror.get(Key("StorageClass", "", spec.get("storageClassName") or ""))
-    if driver in (None, "kubernetes.io/no-provisioner") or not storage_class or metadata.get("deletionTimestamp"):
+    if driver in (None, NO_PROVISIONER) or not storage_class or metadata.get("deletionTimestamp"):
         return
     if spec.get("volumeName") or mirror.get(Key("PersistentVolume", "", name)):
         return

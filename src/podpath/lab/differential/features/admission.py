@@ -1,10 +1,13 @@
 """What changes or refuses a pod before it is scheduled, and the configuration that it needs afterwards."""
 
+from podpath.engine.scheduler.nodes import ZONE
 from podpath.kube.objects import Obj
-from podpath.lab.differential.world import ZONE, ZONES, Change, Feature, Workload, World, make
+from podpath.lab.differential.world import ZONES, Change, Feature, Workload, World, make
 
 
 class SecondNamespace(Feature):
+    leaves_room = True
+
     def cluster(self, world: World) -> list[Obj]:
         world.namespaces.append("other")
         namespace = make("v1", "Namespace", "other")

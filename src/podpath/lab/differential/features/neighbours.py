@@ -1,8 +1,8 @@
 """Rules about other pods: affinity, anti-affinity and topology spread."""
 
+from podpath.engine.scheduler.nodes import HOSTNAME, PREFERRED, REQUIRED, ZONE
 from podpath.kube.objects import Obj
-from podpath.lab.differential.features.node_choice import PREFERRED, REQUIRED
-from podpath.lab.differential.world import HOSTNAME, REVISION, TIERS, ZONE, Feature, Workload, World, make, requirement
+from podpath.lab.differential.world import REVISION, TIERS, Feature, Workload, World, make, requirement
 
 
 def _selector(world: World, workload: Workload) -> Obj:
@@ -20,10 +20,11 @@ def _selector(world: World, workload: Workload) -> Obj:
 
 class PodAffinity(Feature):
     share = 0.4
+    needs_focus = 4
 
     def workload(self, world: World, workload: Workload) -> None:
         for kind in ("podAffinity", "podAntiAffinity"):
-            if world.chance(0.3):
+            if world.chance(0.25 if kind == "podAffinity" else 0.45):
                 workload.affinity(kind)[REQUIRED] = [self._term(world, workload) for _ in range(world.pick(1, 1, 2))]
             if world.chance(0.25):
                 workload.affinity(kind)[PREFERRED] = [
@@ -48,6 +49,7 @@ class PodAffinity(Feature):
 
 class Spread(Feature):
     share = 0.4
+    needs_focus = 4
 
     def workload(self, world: World, workload: Workload) -> None:
         if world.chance(0.6):

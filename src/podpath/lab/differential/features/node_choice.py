@@ -1,10 +1,9 @@
 """Which nodes a pod may use and prefers: labels, taints, cordons, cached images and scheduler profiles."""
 
+from podpath.engine.scheduler.nodes import PREFERRED, REQUIRED, ZONE
 from podpath.kube.objects import Obj
-from podpath.lab.differential.world import ZONE, ZONES, Change, Feature, Workload, World, requirement
+from podpath.lab.differential.world import ZONES, Change, Feature, Workload, World, requirement
 
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 EFFECTS = ("NoSchedule", "NoSchedule", "PreferNoSchedule", "NoExecute")
 
 

@@ -8,6 +8,7 @@ VALUES = {"filler": -10, "low": 10, "medium": 100, "high": 1000, "polite": 2000}
 
 class Priorities(Feature):
     share = 0.4
+    leaves_room = True
     always = True
 
     def cluster(self, world: World) -> list[Obj]:
@@ -21,7 +22,7 @@ class Priorities(Feature):
         names = ("filler", "low", "low", "medium", "") if early else ("low", "medium", "high", "high", "polite", "")
         if name := "absent" if world.chance(0.02) else world.pick(*names):
             workload.pod["priorityClassName"] = name
-        if early and world.chance(0.7):  # fills the nodes, so that later pods must preempt
+        if early and not world.focus and world.chance(0.7):  # fills the nodes, so that later pods must preempt
             workload.container["resources"].setdefault("requests", {})["cpu"] = world.pick("750m", "1", "1500m")
             workload.replicas += 0 if workload.kind in ("Pod", "DaemonSet") else len(world.nodes)
         if world.chance(0.3):

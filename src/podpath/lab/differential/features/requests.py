@@ -55,6 +55,7 @@ class ScarceResources(Feature):
 
 class HostPorts(Feature):
     share = 0.2
+    needs_focus = 1
 
     def workload(self, world: World, workload: Workload) -> None:
         if world.chance(0.3):

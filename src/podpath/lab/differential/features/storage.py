@@ -1,7 +1,8 @@
 """Claims on provisioned and on static volumes, attach limits, storage capacity, and inline disks."""
 
+from podpath.engine.scheduler.nodes import HOSTNAME, ZONE
 from podpath.kube.objects import Obj
-from podpath.lab.differential.world import HOSTNAME, ZONE, ZONES, Change, Feature, Workload, World, make, requirement
+from podpath.lab.differential.world import ZONES, Change, Feature, Workload, World, make, requirement
 
 STORAGE = "storage.k8s.io/v1"
 DRIVER = "disk.example.org"
@@ -63,7 +64,8 @@ class _Claims(Feature):
 
 
 class DynamicVolumes(_Claims):
-    share = 0.25
+    share = 0.2
+    needs_focus = 3
 
     def cluster(self, world: World) -> list[Obj]:
         self._tracks_capacity = world.chance(0.3)
@@ -107,7 +109,8 @@ class DynamicVolumes(_Claims):
 
 
 class StaticVolumes(_Claims):
-    share = 0.18
+    share = 0.15
+    needs_focus = 2
 
     def cluster(self, world: World) -> list[Obj]:
         self._volumes: list[Obj] = []
@@ -147,7 +150,7 @@ class StaticVolumes(_Claims):
         }
         volume = make("v1", "PersistentVolume", name, spec=spec)
         labels = volume["metadata"]["labels"] = {"speed": world.pick("fast", "slow")}
-        if world.chance(0.6):
+        if world.chance(0.5):
             term = {"matchExpressions": [requirement(HOSTNAME, "In", node)]}
             spec |= {"local": {"path": f"/{name}"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}
         else:
@@ -159,6 +162,7 @@ class StaticVolumes(_Claims):
 
 class InlineDisks(Feature):
     share = 0.07
+    needs_focus = 1
 
     def workload(self, world: World, workload: Workload) -> None:
         read_only = world.chance(0.4)

@@ -5,6 +5,7 @@ from podpath.lab.differential.world import REVISION, Change, Feature, Workload, 
 
 class Controllers(Feature):
     share = 0.8
+    leaves_room = True
     always = True
 
     def workload(self, world: World, workload: Workload) -> None:
@@ -38,6 +39,7 @@ class Controllers(Feature):
 
 class Rollouts(Feature):
     share = 0.6
+    leaves_room = True
 
     def change(self, world: World) -> Change | None:
         if not (workload := world.workload("Deployment", "StatefulSet", "DaemonSet")):
@@ -50,6 +52,7 @@ class Rollouts(Feature):
 
 class Churn(Feature):
     share = 0.6
+    leaves_room = True
 
     def change(self, world: World) -> Change | None:
         if not (workload := world.workload()):
