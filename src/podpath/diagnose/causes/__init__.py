@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from podpath.diagnose.cause import Cause
-from podpath.diagnose.causes import losses, near_misses, pods, refusals, status, tomorrow, unknowns
+from podpath.diagnose.causes import losses, near_misses, pods, refusals, status, tomorrow, unknowns, virtual_nodes
 from podpath.diagnose.scene import Scene
 from podpath.kube.objects import Key
 
@@ -20,6 +20,7 @@ WARNINGS: tuple[Callable[[Scene], Iterable[Cause]], ...] = (
     unknowns.find_warnings,
     losses.find_warnings,
     near_misses.find,
+    virtual_nodes.find,
     lambda scene: tomorrow.next_rollouts(scene, failures),
 )
 
