@@ -1,0 +1,1 @@
+"""A package, so that its control plane and its Slurm end with its last test."""
