@@ -45,14 +45,16 @@ def report_on(run: Run, notices: tuple[str, ...] = (), progress: Progress | None
     return diagnose(Scene(run), progress=progress).report(notices)
 
 
-def diagnose(scene: Scene, found: list[Cause] | None = None, progress: Progress | None = None) -> Diagnosis:
+def diagnose(
+    scene: Scene, found: list[Cause] | None = None, progress: Progress | None = None, *, try_fixes: bool = True
+) -> Diagnosis:
     """`found` are the causes to report, for a command that has finders of its own."""
     found = causes.everything(scene) if found is None else found
     before = Scene(Run((), scene.run.states[:1])) if scene.run.steps else None
     existing = {id(cause) for cause in found if before and _was_there(before, scene, cause)}
     found = sorted(found, key=lambda cause: (id(cause) in existing, _SEVERITIES.index(cause.severity)))
     own_cost = sum(cost_of(scene.run, step) for step in range(len(scene.run.steps)))
-    budget = Budget(max(_LEAST_BUDGET, _RUNS_IN_BUDGET * own_cost))
+    budget = Budget(max(_LEAST_BUDGET, _RUNS_IN_BUDGET * own_cost) if try_fixes else 0)
 
     def tick(done: int) -> None:
         if progress:

@@ -20,6 +20,8 @@ from podpath.report import CreateErrorRow, PodRow, Report, Stage
 from podpath.words import plural, some_of
 
 _MOST_QUOTES = 3
+_MOST_WORK = 1_000_000
+"""Causes times pods. Past it, trying every fix would take longer than all the rest; `why NAME` tries one workload's."""
 
 
 def answer(
@@ -51,7 +53,7 @@ def _report(
     found += [
         _without_cause(scene, each) for key, each in by_workload.items() if key not in covered and each.unblocked(scene)
     ]
-    diagnosis = diagnose(scene, found, progress)
+    diagnosis = diagnose(scene, found, progress, try_fixes=len(found) * len(scene.store.pods) <= _MOST_WORK)
     rows, names = plain_report(scene.cluster), {(key.namespace, str(key)) for key in asked}
     errors = [row for row in rows.create_errors if (row.namespace, row.workload) in names]
     errors += [row for each in by_workload.values() for row in _errors_only_the_cluster_has(scene, each)]

@@ -31,13 +31,13 @@ class Occupancy:
         self._used: dict[str | int, Ints] = {}
         """By resource name; and under each priority, the number of pods that have it."""
         self._node_revision = 0
-        self._last_charge: tuple[Shape | None, list[tuple[Ints, int]]] = (None, [])
+        self._charges: dict[Shape, list[tuple[Ints, int]]] = {}
 
     def fork(self) -> "Occupancy":
         other = copy.copy(self)
         other.placed, other._by_trait = self.placed.fork(), self._by_trait.fork()
         other._used = {name: column.copy() for name, column in self._used.items()}
-        other._last_charge = (None, [])
+        other._charges = {}
         return other
 
     def follow_nodes(self, store: Store) -> None:
@@ -48,7 +48,7 @@ class Occupancy:
         old, self.table = self.table, NodeTable(store.all("Node").values(), self.table)
         before = np.array([old.rows.get(name, -1) for name in self.table.names], np.int64)
         self._used = {name: np.append(column, 0)[before] for name, column in self._used.items()}
-        self._last_charge = (None, [])
+        self._charges = {}
         for row in np.flatnonzero(before < 0).tolist():
             for pod in store.pods_by_node[self.table.names[row]].values():
                 if occupies(pod):
@@ -70,11 +70,11 @@ class Occupancy:
         return self._used[resource]
 
     def charge(self, shape: Shape, row: int, times: int) -> None:
-        if self._last_charge[0] is not shape:
+        if shape not in self._charges:
             amounts: list[tuple[str | int, int]] = [("pods", 1), (shape.priority, 1), *shape.requests.items()]
             amounts += [*zip(SCORED.values(), shape.scored_requests, strict=True), (CLAIMS, len(shape.claim_volumes))]
-            self._last_charge = (shape, [(self.used(name), min(amount, LARGEST)) for name, amount in amounts if amount])
-        for column, amount in self._last_charge[1]:
+            self._charges[shape] = [(self.used(name), min(amount, LARGEST)) for name, amount in amounts if amount]
+        for column, amount in self._charges[shape]:
             column[row] += amount * times
 
     def has_priority_below(self, priority: int) -> Mask:
