@@ -10,7 +10,6 @@ from typing import NamedTuple
 from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.trial import Budget, Changed, Trials, Verdict
-from podpath.kube.document import Edit
 from podpath.kube.objects import Key, dig
 from podpath.words import some_of
 
@@ -69,16 +68,18 @@ class Prover:
 
     def _follow_ups(self, cause: Cause, parts: list[Remedy], verdict: Verdict, changed: Changed) -> Iterator[Remedy]:
         """The remedies for what stops the workload now, if that is something new."""
-        if verdict.harmed or len(parts) >= _MAX_PARTS:
+        if len(parts) >= _MAX_PARTS:
             return
         touched = {edit.path for part in parts for edit in part.edits}
         summaries = {part.summary for part in parts}
-        for later in self._find(verdict.scene, frozenset(verdict.uncured))[:1]:
+        for later in self._find(verdict.scene, frozenset(verdict.uncured or verdict.harmed))[:1]:
             if (later.code, later.summary) == (cause.code, cause.summary):
                 continue
-            for remedy in _tryable(later)[:WANTED]:
+            # A workload that the remedy would crowd out is not made to pay for it, but more nodes may serve both.
+            options = [each for each in _tryable(later) if not verdict.harmed or each.harm == Harm.NEW_NODES]
+            for remedy in options[:WANTED] + [each for each in options[WANTED:] if each.harm == Harm.NEW_NODES]:
                 edits = tuple(
-                    Edit(changed.originals.get(document, document), *rest) for document, *rest in remedy.edits
+                    edit._replace(document=changed.originals.get(edit.document, edit.document)) for edit in remedy.edits
                 )
                 if remedy.summary not in summaries and touched.isdisjoint(edit.path for edit in edits):
                     yield replace(remedy, edits=edits)

@@ -6,11 +6,13 @@ from podpath.diagnose.cause import Cause, Harm, Mark, Remedy, name
 from podpath.diagnose.causes import rollouts
 from podpath.diagnose.causes.scheduling.analysis import is_older
 from podpath.diagnose.scene import Scene, Subject
+from podpath.diagnose.written import kubectl, stub
 from podpath.engine.pod import Pod
 from podpath.engine.reason import Reason
 from podpath.engine.scheduler.nodes import HOSTNAME, REQUIRED
 from podpath.engine.workloads import workload_of
-from podpath.kube.objects import Key, dig
+from podpath.kube.objects import Key, dig, labels_of
+from podpath.words import some_of
 
 _MODES = ("spec", "accessModes")
 _GENERATED_LABELS = ("pod-template-hash", "controller-revision-hash", "pod-template-generation", "controller-uid")
@@ -24,7 +26,22 @@ def single_pod(subject: Subject, reason: Reason, holders: list[Pod]) -> tuple[tu
         *_holder_marks(subject, claim, holders[0]),
     )
     cost = "pods on one node can write to it at once"
-    return marks, tuple(_other_mode(subject.scene, claim, "ReadWriteOnce", cost, Harm.MODERATE))
+    return marks, (*_other_mode(subject.scene, claim, "ReadWriteOnce", cost, Harm.MODERATE), *remove_holders(holders))
+
+
+def remove_holders(holders: list[Pod]) -> Iterator[Remedy]:
+    """Only bare pods stay away once deleted."""
+    if all(pod.owner is None for pod in holders):
+        keys = [pod.key for pod in holders]
+        listed = some_of([key.name for key in keys])
+        yield Remedy(
+            f"delete pod {listed}, once it is no longer needed",
+            f"destroys pod {listed}, and nothing brings it back",
+            Harm.DROPS_RULE,
+            deleted=tuple(map(stub, keys)),
+            victims=frozenset(keys),
+            command="\n".join(kubectl("delete", key) for key in keys),
+        )
 
 
 def stuck_on_single_pod(subject: Subject, reason: Reason) -> Cause:
@@ -87,3 +104,6 @@ def _beside(subject: Subject, holder: Pod) -> Iterator[Remedy]:
         edit = subject.written.append(("spec", "affinity", "podAffinity", REQUIRED), term)
         summary = "require pod affinity to the pods that use the claim"
         yield Remedy(summary, "they all run on one node, and must fit it", Harm.MODERATE, (edit,))
+    elif host := labels_of(subject.store.get(Key("Node", "", holder.node or "")) or {}).get(HOSTNAME):
+        edit = subject.written.edit(("spec", "nodeSelector", HOSTNAME), host)
+        yield Remedy(f"select node {host}, where the volume is", "it is tied to that node", Harm.SEVERE, (edit,))

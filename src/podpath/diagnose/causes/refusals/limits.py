@@ -43,7 +43,7 @@ def request_above_limit(refused: Refused) -> Objection:
             Remedy(f"lower the {what} request to {limit}", f"it is sure of less {what}", Harm.MODERATE, tuple(lowered)),
         )
     else:
-        remedies = (Remedy(f"remove the {what} limit", "none: 0 was meant as no limit", Harm.NONE, tuple(raised)),)
+        remedies = (Remedy(f"remove the {what} limit", "none, if 0 was meant as no limit", Harm.NONE, tuple(raised)),)
     notes = () if limit else ("A limit of 0 is a limit of nothing; it does not switch the limit off.",)
     return Objection(
         "request-above-limit", f"its {what} request of {request} is above its limit of {limit}", marks, notes, remedies

@@ -38,7 +38,7 @@ def _explain_shortage(analysis: Analysis, constraint: Constraint) -> Explanation
         marks += analysis.node_marks(("status", "allocatable", resource), f"{node} has this much for pods")
         headline = f"it asks for {asked}, and the largest node that it may use has {amounts.roughly(resource, largest)}"
         return Explanation("request-exceeds-node", headline, marks, (), remedies)
-    short = amounts.roughly(resource, requested - free)
+    short = amounts.of(resource, requested - free) if resource == "cpu" else amounts.roughly(resource, requested - free)
     headline = (
         f"it asks for {asked}, and the nearest node, {node}, has {amounts.roughly(resource, free)} free ({short} short)"
     )

@@ -105,7 +105,7 @@ def by_more_nodes(analysis: Analysis) -> Iterator[Remedy]:
 
 
 def _can_add_nodes(analysis: Analysis) -> bool:
-    if analysis.is_daemon or analysis.node.ideal:
+    if analysis.is_daemon or analysis.node.ideal or HOSTNAME in (analysis.shape.spec.get("nodeSelector") or {}):
         return False
     for constraint in analysis.constraints:
         code, keys = constraint.reason.code, {each.key for each in _requirements(analysis, constraint)}

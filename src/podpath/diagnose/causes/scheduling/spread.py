@@ -46,7 +46,7 @@ def _relax(analysis: Analysis, constraint: Constraint, domains: int) -> Iterator
         ("node-affinity", "nodeAffinityPolicy", "unselected"),
     ):
         if code in codes:
-            cost = f"none: {what} nodes, which the pod cannot use, stop counting"
+            cost = f"{what} nodes, which the pod cannot use, stop counting"
             yield Remedy(
                 f"add {policy}: Honor to the spread constraint",
                 cost,

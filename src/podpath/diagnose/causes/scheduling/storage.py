@@ -10,6 +10,7 @@ from podpath.engine.volumes import claims
 from podpath.kube.objects import Key, dig
 from podpath.kube.quantity import parse_quantity
 from podpath.kube.selectors import Requirement
+from podpath.words import plural
 
 
 def _claim(reason: Reason) -> str:
@@ -63,7 +64,9 @@ def _explain_limit(analysis: Analysis, constraint: Constraint) -> Explanation:
     node, limit = analysis.table.names[row], int(facts["limits"][row])
     marks = (analysis.written.mark(("spec", "volumes"), f"each pod attaches {facts['wanted']} of {facts['driver']}"),)
     csi_node = analysis.scene.marks(Key("CSINode", "", node), ("spec", "drivers"), f"{node} takes {limit}")
-    headline = f"{node} can attach {limit} volumes of {facts['driver']}, and its {facts['wanted']} would pass that"
+    headline = (
+        f"{node} attaches at most {plural(limit, 'volume')} of {facts['driver']}, and it needs {facts['wanted']} more"
+    )
     return Explanation("volume-limit", headline, marks + csi_node)
 
 
@@ -77,7 +80,13 @@ def _explain_disk(analysis: Analysis, constraint: Constraint) -> Explanation:
         "mount the disk read-only", "it cannot write", Harm.SEVERE, (written.edit((*path, kind, "readOnly"), True),)
     )
     mark = written.mark(path, "two pods on a node can share this disk only if both are read-only")
-    return Explanation("disk-conflict", f"its {kind} disk is in use by {analysis.who(holders)}", (mark,), (), (remedy,))
+    return Explanation(
+        "disk-conflict",
+        f"its {kind} disk is in use by {analysis.who(holders)}",
+        (mark,),
+        (),
+        (remedy, *sharing.remove_holders(holders)),
+    )
 
 
 def _explain_single_pod(analysis: Analysis, constraint: Constraint) -> Explanation:
