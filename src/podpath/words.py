@@ -20,3 +20,9 @@ def near_miss(word: str, known: Iterable[str], cutoff: float = 0.75) -> str | No
     others = {each.lower(): each for each in known if each != word}
     close = difflib.get_close_matches(word.lower(), others, n=1, cutoff=cutoff)
     return others[close[0]] if close else None
+
+
+def is_slip(word: str, meant: str) -> bool:
+    """Whether a word is surely a misspelling. `zone-c` is no slip for `zone-b`, nor `a100` for `a10`."""
+    same_digits = [each for each in word if each.isdigit()] == [each for each in meant if each.isdigit()]
+    return same_digits and word[:-1] != meant[:-1] and near_miss(word, [meant], 0.82) is not None

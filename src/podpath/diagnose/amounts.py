@@ -7,6 +7,7 @@ from podpath.kube import podspec
 from podpath.kube.document import Edit
 from podpath.kube.objects import FieldPath, Obj, dig, with_value
 from podpath.kube.quantity import amount_of, quantity_of
+from podpath.words import plural
 
 _MEBIBYTE = 2**20
 _NOUNS = {"cpu": "CPU", "ephemeral-storage": "ephemeral storage", "pods": "pod slots"}
@@ -17,7 +18,8 @@ def noun(resource: str) -> str:
 
 
 def shown(resource: str, amount: int) -> str:
-    return str(quantity_of(resource, amount))
+    whole_cores = resource == "cpu" and amount % 1000 == 0
+    return str(amount // 1000 if whole_cores else quantity_of(resource, amount))
 
 
 def roughly(resource: str, amount: int) -> str:
@@ -32,8 +34,18 @@ def roughly(resource: str, amount: int) -> str:
 
 def of(resource: str, amount: int) -> str:
     """`500m of CPU`"""
+    text = alone(resource, amount)
+    if text.isdecimal():
+        return f"{text} {noun(resource)}"
+    return text if text.endswith("CPU") else f"{text} of {noun(resource)}"
+
+
+def alone(resource: str, amount: int) -> str:
+    """An amount that reads right without its resource's name: `500m`, `2 CPU`, `1 byte`."""
     text = roughly(resource, amount)
-    return f"{text} {noun(resource)}" if text.isdecimal() else f"{text} of {noun(resource)}"
+    if not text.isdecimal() or not amount or resource == "pods" or "/" in resource:
+        return text
+    return f"{text} CPU" if resource == "cpu" else plural(amount, "byte")
 
 
 def rounded_down(resource: str, amount: int) -> int:

@@ -42,7 +42,7 @@ class Remedy:
     harm: Harm
     edits: tuple[Edit, ...] = ()
     added: tuple[Document, ...] = ()
-    """Objects that are created before the steps."""
+    """Objects that are created: nodes and volumes after the steps, others before the last."""
     deleted: tuple[Document, ...] = ()
     """Objects that are deleted after them."""
     rewrite: Callable[[tuple[Step, ...]], tuple[Step, ...]] | None = None

@@ -1,6 +1,7 @@
 """Finding the remedies that work. Each is tried; one that only uncovers another blocker is joined with its remedies."""
 
 import heapq
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.scene import Scene
-from podpath.diagnose.trial import Budget, Changed, Trials, Verdict
+from podpath.diagnose.trial import Budget, Changed, Trials, Verdict, cost_of_run
 from podpath.kube.objects import Key, dig
 from podpath.words import some_of
 
@@ -17,8 +18,8 @@ WANTED = 3
 """Verified remedies to look for."""
 _MAX_PARTS = 4
 _MAX_TRIES = 30
-_ONE_BY_ONE = 12
-"""With more causes than this, remedies are tried many at a time, so that the work does not grow as a square."""
+_USUAL_REPLAYS = 15
+"""For one cause. If that many for each would pass the budget, remedies are tried many at a time."""
 
 Finder = Callable[[Scene, frozenset[Key]], list[Cause]]
 
@@ -33,16 +34,18 @@ class Prover:
         self._scene, self._budget, self._find = scene, budget, find
 
     def prove(self, causes: Sequence[Cause], tick: Callable[[int], None]) -> list[list[Proposal]]:
-        """For each cause its verified remedies, best first, and then advice. Those that failed are left out."""
+        """For each cause its verified remedies and its advice, least harmful first. Those that failed are left out."""
         together = [cause for cause in causes if cause.run is None and cause.remedies]
-        found = self._in_rounds(together) if len(together) > _ONE_BY_ONE else {}
+        one_by_one = len(together) * _USUAL_REPLAYS * cost_of_run(self._scene.run)
+        found = self._in_rounds(together) if len(together) > WANTED and one_by_one > self._budget.left else {}
         proposals = []
         for done, cause in enumerate(causes):
             tick(done)
             verified = found.get(id(cause)) or self._search(cause)
             untried = [] if verified or self._budget.left > 0 else _tryable(cause)[:2]
             advice = [remedy for remedy in cause.remedies if remedy.is_advice]
-            proposals.append([*(Proposal(r, True) for r in verified), *(Proposal(r, False) for r in untried + advice)])
+            both = [*(Proposal(each, True) for each in verified), *(Proposal(each, False) for each in untried + advice)]
+            proposals.append(sorted(both, key=lambda each: each.remedy.harm))
         return proposals
 
     def _search(self, cause: Cause) -> list[Remedy]:
@@ -54,8 +57,7 @@ class Prover:
             if not queue or len(verified) >= WANTED or self._budget.left <= 0:
                 break
             parts = heapq.heappop(queue)[2]
-            summaries = {part.summary for part in parts}
-            if any(summaries >= {part.summary for part in known} for known in verified):
+            if any(_ideas(parts) >= _ideas(known) for known in verified):
                 continue
             for variant in (parts, *_in_every_step(trials.scene, parts)):
                 tried = trials.attempt(variant, cause.workloads)
@@ -68,7 +70,7 @@ class Prover:
 
     def _follow_ups(self, cause: Cause, parts: list[Remedy], verdict: Verdict, changed: Changed) -> Iterator[Remedy]:
         """The remedies for what stops the workload now, if that is something new."""
-        if len(parts) >= _MAX_PARTS:
+        if len(parts) >= _MAX_PARTS or parts[-1].harm == Harm.NEW_NODES:
             return
         touched = {edit.path for part in parts for edit in part.edits}
         summaries = {part.summary for part in parts}
@@ -129,12 +131,17 @@ def _tryable(cause: Cause) -> list[Remedy]:
     return list(distinct.values())
 
 
+def _ideas(parts: Sequence[Remedy]) -> set[str]:
+    """Remedies that differ only in an amount are one idea, and the first amount that works is enough."""
+    return {re.sub(r" [0-9]+( node)?s?\b", "", part.summary) for part in parts}
+
+
 def _rank(parts: Sequence[Remedy]) -> tuple[Harm, int]:
     return max(part.harm for part in parts), len(parts)
 
 
 def _minimal(verified: list[list[Remedy]]) -> Iterable[list[Remedy]]:
-    sets = [{part.summary for part in parts} for parts in verified]
+    sets = [_ideas(parts) for parts in verified]
     return sorted(
         (p for p, own in zip(verified, sets, strict=True) if not any(other < own for other in sets)), key=_rank
     )

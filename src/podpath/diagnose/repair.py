@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from podpath.diagnose.cause import Cause, Remedy
+from podpath.diagnose.cause import Cause, Harm, Remedy
 from podpath.diagnose.proof import Proposal
 from podpath.diagnose.report import Diagnosis
 from podpath.diagnose.trial import Budget, Trials
@@ -45,11 +45,16 @@ def _file_edits(remedy: Remedy) -> tuple[Edit, ...]:
 
 
 def _editing(finding: Finding, proposals: list[Proposal]) -> list[tuple[Fix, Remedy]]:
-    """A remedy with a command changes the cluster. An edit of a Node's manifest would only pretend to."""
+    """A remedy with a command changes the cluster, which an edit of a Node's manifest would only pretend to do.
+
+    Nothing is written that is worse than advice: a missing Secret is to be created, not made optional.
+    """
+    advised = min((remedy.harm for remedy, _ in proposals if remedy.is_advice), default=max(Harm))
     return [
         (fix, remedy)
         for fix, (remedy, verified) in zip(finding.fixes, proposals, strict=True)
         if verified
+        and remedy.harm <= advised
         and not (remedy.command or remedy.added or remedy.deleted)
         and _file_edits(remedy)
         and all(is_editable(edit.document) for edit in _file_edits(remedy))

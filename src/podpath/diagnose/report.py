@@ -10,7 +10,7 @@ from podpath.diagnose.needs import needs_of
 from podpath.diagnose.proof import Proposal, Prover
 from podpath.diagnose.rows import plain_report
 from podpath.diagnose.scene import Scene
-from podpath.diagnose.trial import Budget, cost_of
+from podpath.diagnose.trial import Budget, cost_of_run
 from podpath.engine.cluster import Progress
 from podpath.engine.controllers.pod_maker import CREATE_ERRORS
 from podpath.engine.simulation import Run
@@ -53,8 +53,7 @@ def diagnose(
     before = Scene(Run((), scene.run.states[:1])) if scene.run.steps else None
     existing = {id(cause) for cause in found if before and _was_there(before, scene, cause)}
     found = sorted(found, key=lambda cause: (id(cause) in existing, _SEVERITIES.index(cause.severity)))
-    own_cost = sum(cost_of(scene.run, step) for step in range(len(scene.run.steps)))
-    budget = Budget(max(_LEAST_BUDGET, _RUNS_IN_BUDGET * own_cost) if try_fixes else 0)
+    budget = Budget(max(_LEAST_BUDGET, _RUNS_IN_BUDGET * cost_of_run(scene.run)) if try_fixes else 0)
 
     def tick(done: int) -> None:
         if progress:

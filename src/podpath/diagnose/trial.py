@@ -13,6 +13,8 @@ from podpath.kube.document import Document, Edit
 from podpath.kube.objects import Key, Obj, dig, with_value
 
 SEEDS = 5
+_SUPPLIES = ("Node", "PersistentVolume")
+"""These are added last, for the pods that wait, so that they move nothing else."""
 
 
 @dataclass
@@ -25,11 +27,15 @@ class Budget:
     def replay(self, run: Run, steps: tuple[Step, ...], seed: int | None = None) -> Run:
         again = run.replay(steps, seed)
         fresh = [index for index, state in enumerate(again.states) if all(state is not old for old in run.states)]
-        self.left -= sum(cost_of(again, index - 1) for index in fresh)
+        self.left -= sum(_cost_of(again, index - 1) for index in fresh)
         return again
 
 
-def cost_of(run: Run, step: int) -> int:
+def cost_of_run(run: Run) -> int:
+    return sum(_cost_of(run, step) for step in range(len(run.steps))) or len(run.cluster.store.pods) // 30 + 10
+
+
+def _cost_of(run: Run, step: int) -> int:
     before, after = run.states[step].store, run.states[step + 1].store
     waiting = run.states[step + 1].scheduler.queue.waiting_shapes
     return after.time - before.time + 8 * len(run.steps[step].documents) + len(after.pods) // 30 + 10 * waiting + 10
@@ -73,9 +79,11 @@ def changed_steps(steps: tuple[Step, ...], remedies: Iterable[Remedy]) -> Change
         else replace(step, documents=tuple(edited.get(d, d) for d in step.documents))
         for step in steps
     )
-    before = [Step("fix", tuple(added))] * bool(added) + [Step("fix", patches, patch=True)] * bool(patches)
-    after = [Step("fix", tuple(deleted), delete=True, missing_ok=True)] * bool(deleted)
-    return Changed(_with_setup(tuple(middle), before) + tuple(after), {new: old for old, new in edited.items()})
+    supplies = tuple(each for each in added if each.obj["kind"] in _SUPPLIES)
+    before = [Step("fix", tuple(each for each in added if each not in supplies)), Step("fix", patches, patch=True)]
+    after = [Step("fix", tuple(deleted), delete=True, missing_ok=True), Step("fix", supplies)]
+    steps = _with_setup(tuple(middle), [step for step in before if step.documents])
+    return Changed((*steps, *(step for step in after if step.documents)), {new: old for old, new in edited.items()})
 
 
 def judge(before: Scene, after: Scene, targets: Collection[Key], victims: Collection[Key] = ()) -> Verdict:

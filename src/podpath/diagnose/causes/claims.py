@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from podpath.diagnose import amounts
 from podpath.diagnose.cause import Cause, Harm, Mark, Remedy, name
 from podpath.diagnose.scene import Scene, Subject
 from podpath.diagnose.written import Written, kubectl, stub
@@ -229,9 +230,9 @@ def _fault(scene: Scene, claim: Obj, written: Written, volume: Obj) -> tuple[str
         return "is on a node that the pod may not use, or goes to another of its claims", []
     if field == "resources":
         size = str(claims.capacity(volume))
-        return f"has only {size}", [
-            Remedy(f"lower the claim's size to {size}", "a smaller volume", Harm.MODERATE, (written.edit(_SIZE, size),))
-        ]
+        harm = amounts.harm_of_cut(claims.requested_size(claim).value, claims.capacity(volume).value)
+        remedy = Remedy(f"lower the claim's size to {size}", "a smaller volume", harm, (written.edit(_SIZE, size),))
+        return f"has only {size}", [remedy]
     if field == "selector":
         edit = written.edit(("spec", field), None)
         return "lacks the labels that it selects", [
@@ -241,7 +242,7 @@ def _fault(scene: Scene, claim: Obj, written: Written, volume: Obj) -> tuple[str
     text = ", ".join(value) if isinstance(value, list) else value or "none"
     edit = written.edit(("spec", field), value)
     return f"has {field} {text}", [
-        Remedy(f"set the claim's {field} to {text}", "it gets that kind of volume", Harm.MODERATE, (edit,))
+        Remedy(f"set the claim's {field} to {text}", "it gets that kind of volume", Harm.SEVERE, (edit,))
     ]
 
 

@@ -12,7 +12,7 @@ from podpath.engine.volumes import binder, claims
 from podpath.engine.volumes.provisioner import ASSUMED_VOLUMES
 from podpath.engine.workloads import workload_of
 from podpath.kube.objects import Key, dig
-from podpath.words import near_miss
+from podpath.words import is_slip, near_miss
 
 _CUTOFF = 0.85
 
@@ -34,8 +34,7 @@ def _meant(key: Key, given: list[Key]) -> Key | None:
         return namesake
     names = [each.name for each in given if each.namespace == key.namespace]
     close = near_miss(key.name, names, _CUTOFF)
-    digits = [[each for each in text if each.isdigit()] for text in (key.name, close or "")]
-    return key._replace(name=close) if close and digits[0] == digits[1] else None
+    return key._replace(name=close) if close and is_slip(key.name, close) else None
 
 
 def _misspelt(scene: Scene, assumption: Assumption, meant: Key) -> Cause:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from podpath.diagnose.cause import Cause, name
 from podpath.diagnose.scene import Scene
-from podpath.diagnose.trial import SEEDS, Budget, cost_of
+from podpath.diagnose.trial import SEEDS, Budget, cost_of_run
 from podpath.diagnose.written import stub
 from podpath.engine.controllers import daemon_set, deployment
 from podpath.engine.ideal import IdealNodes
@@ -81,7 +81,7 @@ def _deadlock(scene: Scene, start: Run, key: Key, budget: Budget, failures: Fail
 def other_orders(scene: Scene, failures: Failures, found: list[Cause]) -> list[Cause]:
     """Adds to `found` what fails under other ties or another order of workloads, or notes that it then starts."""
     run = scene.run
-    cost = sum(cost_of(run, step) for step in range(len(run.steps)))
+    cost = cost_of_run(run)
     if not run.steps or cost * ORDERS > _ORDER_BUDGET or not _is_contended(scene):
         return found
     others = [Scene(run.replay(_shuffled(run.steps, seed), seed)) for seed in range(1, ORDERS)]

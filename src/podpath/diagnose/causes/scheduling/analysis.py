@@ -46,6 +46,7 @@ _NARROWING_ORDER = (
 )
 """Reason codes. Those that are not listed, such as resources in use, come after."""
 _MAX_OLD_PODS_TRIED = 20
+SYSTEM_TAINTS = ("node.kubernetes.io/", "node-role.kubernetes.io/", "node.cloudprovider.", "CriticalAddonsOnly")
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,6 +206,8 @@ def is_older(pod: Pod, than: Pod) -> bool:
     return pod.owner != than.owner or pod.shape.labels.get(revisions.LABEL) != than.shape.labels.get(revisions.LABEL)
 
 
-def _position(constraint: Constraint) -> int:
-    code = constraint.reason.code
-    return _NARROWING_ORDER.index(code) if code in _NARROWING_ORDER else len(_NARROWING_ORDER)
+def _position(constraint: Constraint) -> tuple[int, bool]:
+    """Kubernetes' own taints come before a user's: nobody meant the pod for the control plane."""
+    code, taint = constraint.reason.code, constraint.reason.facts.get("taint")
+    rank = _NARROWING_ORDER.index(code) if code in _NARROWING_ORDER else len(_NARROWING_ORDER)
+    return rank, not (taint and taint.key.startswith(SYSTEM_TAINTS))

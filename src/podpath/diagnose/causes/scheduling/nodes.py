@@ -3,21 +3,15 @@
 from collections.abc import Iterator
 
 from podpath.diagnose.cause import Harm, Remedy
-from podpath.diagnose.causes.scheduling.analysis import Analysis, Constraint, Explainer, Explanation
+from podpath.diagnose.causes.scheduling.analysis import SYSTEM_TAINTS, Analysis, Constraint, Explainer, Explanation
 from podpath.diagnose.written import kubectl
 from podpath.engine.reason import Reason
 from podpath.engine.scheduler.plugins.node_unschedulable import CORDON_TAINT
 from podpath.kube.objects import FieldPath, Key
 from podpath.kube.selectors import Requirement
 from podpath.kube.taints import Taint
-from podpath.words import near_miss, some_of
+from podpath.words import is_slip, near_miss, some_of
 
-_SYSTEM_TAINTS = (
-    "node.kubernetes.io/",
-    "node-role.kubernetes.io/",
-    "node.cloudprovider.kubernetes.io/",
-    "CriticalAddonsOnly",
-)
 _NODE_NAME = "metadata.name"
 
 
@@ -84,14 +78,9 @@ def _respell(analysis: Analysis, wanted: Requirement, path: FieldPath) -> Iterat
         values = _values_of(analysis, wanted.key)
         if value not in values and (meant := near_miss(value, values, 0.6)):
             edit = written.edit(path if in_map else (*path, "values", index), meant)
-            slip = near_miss(value, values, 0.8) and not _differs_in_number(value, meant)
+            slip = is_slip(value, meant)
             cost, harm = ("none", Harm.NONE) if slip else (f"it runs on the nodes with {meant}", Harm.CLUSTER)
             yield Remedy(f"change {value} to {meant}", cost, harm, (edit,))
-
-
-def _differs_in_number(one: str, other: str) -> bool:
-    """`zone-c` is no slip for `zone-b`, nor `a100` for `a10`."""
-    return one[:-1] == other[:-1] or [c for c in one if c.isdigit()] != [c for c in other if c.isdigit()]
 
 
 def _label_node(analysis: Analysis, wanted: Requirement) -> Iterator[Remedy]:
@@ -127,7 +116,7 @@ def _explain_taint(analysis: Analysis, constraint: Constraint) -> Explanation:
         mark = written.mark(path, f"this comes close, but does not tolerate {taint}")
     else:
         mark = written.mark(("spec", "tolerations"), f"nothing here tolerates {taint}")
-    system = taint.key.startswith(_SYSTEM_TAINTS)
+    system = taint.key.startswith(SYSTEM_TAINTS)
     harm = Harm.DROPS_RULE if system else Harm.SLIGHT if blocking else Harm.SEVERE
     cost = "it runs on nodes that Kubernetes keeps pods off" if system else "it shares nodes that were set aside"
     remedy = Remedy(f"tolerate {taint}", cost, harm, (written.append(("spec", "tolerations"), toleration),))

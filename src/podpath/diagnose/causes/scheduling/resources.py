@@ -13,7 +13,7 @@ from podpath.engine.scheduler.occupancy import occupies
 from podpath.engine.workloads import workload_of
 from podpath.kube.objects import FieldPath, Key, dig
 from podpath.kube.quantity import amount_of
-from podpath.words import near_miss, plural, some_of
+from podpath.words import is_slip, near_miss, plural, some_of
 
 _CORES_THAT_MEAN_MILLICORES = 50
 
@@ -36,11 +36,11 @@ def _explain_shortage(analysis: Analysis, constraint: Constraint) -> Explanation
     remedies = tuple(_ask_for_less(analysis, constraint, resource, requested))
     if requested > largest:
         marks += analysis.node_marks(("status", "allocatable", resource), f"{node} has this much for pods")
-        headline = f"it asks for {asked}, and the largest node that it may use has {amounts.roughly(resource, largest)}"
+        headline = f"it asks for {asked}, and the largest node that it may use has {amounts.alone(resource, largest)}"
         return Explanation("request-exceeds-node", headline, marks, (), remedies)
-    short = amounts.of(resource, requested - free) if resource == "cpu" else amounts.roughly(resource, requested - free)
+    short = amounts.alone(resource, requested - free)
     headline = (
-        f"it asks for {asked}, and the nearest node, {node}, has {amounts.roughly(resource, free)} free ({short} short)"
+        f"it asks for {asked}, and the nearest node, {node}, has {amounts.alone(resource, free)} free ({short} short)"
     )
     return Explanation("insufficient-resources", headline, marks, _holders(analysis, resource), remedies)
 
@@ -70,7 +70,9 @@ def _explain_absence(analysis: Analysis, constraint: Constraint) -> Explanation:
         gone = tuple(
             edit._replace(path=analysis.written.place(path)) for edit, (path, _) in zip(removal, written, strict=True)
         )
-        remedies.append(Remedy(f"ask for {meant}, not {resource}", "none", Harm.NONE, renamed + gone))
+        slip = is_slip(resource, meant)
+        cost, harm = ("none", Harm.NONE) if slip else (f"it must work with {meant}", Harm.SEVERE)
+        remedies.append(Remedy(f"ask for {meant}, not {resource}", cost, harm, renamed + gone))
     notes = (
         f"The nodes offer {meant}." if meant else "A node offers a device only once its device plugin runs there.",
     )

@@ -96,7 +96,7 @@ def by_more_nodes(analysis: Analysis) -> Iterator[Remedy]:
     if analysis.subject.workload.kind == "StatefulSet":
         waiting = max(analysis.replicas - analysis.scene.running[analysis.subject.workload], waiting)
     differences = _differences(analysis)
-    ending = f", but {' and '.join(differences.values())}" if differences else ""
+    ending = f", but {' and '.join(dict.fromkeys(differences))}" if differences else ""
     for number in dict.fromkeys((-(-waiting // _pods_per_node(analysis)), waiting)):
         names = (each for n in count(1) if (each := f"{analysis.node.name[:50]}-new-{n}") not in analysis.table.rows)
         nodes = tuple(Document(_new_node(analysis, each)) for each in islice(names, number))
@@ -125,24 +125,20 @@ def _requirements(analysis: Analysis, constraint: Constraint) -> tuple[Requireme
     return tuple(reason.facts.get("requirements", ()))
 
 
-def _differences(analysis: Analysis) -> dict[Constraint, str]:
+def _differences(analysis: Analysis) -> list[str]:
     """How a new node must differ from the nearest one."""
-    found = {}
+    found = []
     for constraint in analysis.blockers:
         facts = constraint.reason.facts
         if requirements := _requirements(analysis, constraint):
-            found[constraint] = f"with {requirements[0]}"
+            found.append(f"with {requirements[0]}")
         elif "taint" in facts:
-            found[constraint] = f"without the taint {facts['taint'].key}"
+            found.append(f"without the taint {facts['taint'].key}")
         elif "resource" in facts and not constraint.curable[analysis.nearest]:
-            found[constraint] = f"with {amounts.of(facts['resource'], facts['requested'])} for it"
+            found.append(f"with {amounts.of(facts['resource'], facts['requested'])} for pods")
         elif (key := _domain_key(constraint)) and key != HOSTNAME:
-            found[constraint] = f"in a new {key}"
-    return {
-        constraint: text
-        for constraint, text in found.items()
-        if list(found.values()).count(text) == 1 or constraint.reason.code != "resource"
-    }
+            found.append(f"in a new {key}")
+    return found
 
 
 def _domain_key(constraint: Constraint) -> str | None:

@@ -67,7 +67,10 @@ def _explain_limit(analysis: Analysis, constraint: Constraint) -> Explanation:
     headline = (
         f"{node} attaches at most {plural(limit, 'volume')} of {facts['driver']}, and it needs {facts['wanted']} more"
     )
-    return Explanation("volume-limit", headline, marks + csi_node)
+    holders = [pod for pod in analysis.pods_on(row) if pod.shape.claim_volumes]
+    users = holders and analysis.store.pods_by_claim[holders[-1].claims()[0]].values()
+    remedies = tuple(sharing.remove_holders([pod for pod in users if pod.node == node])) if users else ()
+    return Explanation("volume-limit", headline, marks + csi_node, (), remedies)
 
 
 def _explain_disk(analysis: Analysis, constraint: Constraint) -> Explanation:

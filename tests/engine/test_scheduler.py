@@ -1,0 +1,88 @@
+import pytest
+
+from podpath.diagnose.rows import plain_report
+from podpath.engine.scenario import Knowledge, Scenario, Settings
+from podpath.engine.scheduler.scheduler import Scheduler
+from podpath.engine.simulation import simulate
+from podpath.errors import InputError
+from podpath.sources.load import Inputs, load
+from tests.builders import check, deployment, node, nodes, pod, priority_class, run
+from tests.conformance.cases import CASES
+
+
+def placements(simulated):
+    return {key.name: each.node for key, each in simulated.cluster.store.pods.items()}
+
+
+def configuration(**profile):
+    return {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", "profiles": [profile]}
+
+
+def without_caches(monkeypatch):
+    """The plain algorithm: every pod is judged from nothing."""
+    schedule = Scheduler.schedule
+
+    def afresh(self, *arguments):
+        self._attempt = self._last_failure = None
+        schedule(self, *arguments)
+
+    monkeypatch.setattr(Scheduler, "schedule", afresh)
+
+
+def test_caches_change_no_result_of_the_recorded_cases(monkeypatch):
+    chosen = [case for case in CASES if case.folder.parent.name in ("scheduler", "jupyterhub")]
+    scenarios = [
+        Scenario(load(Inputs(tuple(map(str, c.steps)))).scenario.steps, (), Settings(Knowledge(True))) for c in chosen
+    ]
+    cached = [plain_report(simulate(each).cluster) for each in scenarios]
+    without_caches(monkeypatch)
+    assert [plain_report(simulate(each).cluster) for each in scenarios] == cached
+
+
+def test_caches_change_no_result_of_heavy_preemption_on_many_nodes(monkeypatch):
+    cluster = [*nodes(130, cpu="2"), priority_class("high", 9), deployment("low", 250, cpu="1")]
+    steps = cluster, [deployment("high", 40, cpu="1500m", priorityClassName="high")]
+    cached = plain_report(run(*steps).cluster)
+    without_caches(monkeypatch)
+    assert plain_report(run(*steps).cluster) == cached
+    assert sum(row.workload == "Deployment/high" and row.fate == "Running" for row in cached.pods) == 40
+
+
+def test_a_seed_fixes_the_ties_and_another_seed_moves_them():
+    steps = [*nodes(8), *(pod(f"pod-{n}") for n in range(4))]
+    assert placements(run(steps)) == placements(run(steps))
+    assert placements(run(steps)) != placements(run(steps, seed=1))
+
+
+def test_a_fork_leaves_its_origin_as_it_was():
+    first = run([*nodes(2), deployment("web", 4, cpu="1")])
+    before = plain_report(first.cluster)
+    second = first.replay((*first.steps, *run([deployment("web", 9, cpu="1", image="app:2")]).steps))
+    assert plain_report(second.cluster) != before
+    assert plain_report(first.cluster) == before
+
+
+@pytest.mark.parametrize(("low", "high", "chosen"), [(0, 10, "full"), (10, 0, "empty")])
+def test_a_profile_can_score_by_a_curve(low, high, chosen):
+    curve = {"shape": [{"utilization": 0, "score": low}, {"utilization": 100, "score": high}]}
+    strategy = {"type": "RequestedToCapacityRatio", "requestedToCapacityRatio": curve}
+    profile = configuration(pluginConfig=[{"name": "NodeResourcesFit", "args": {"scoringStrategy": strategy}}])
+    cluster = [profile, node("empty"), node("full"), pod("there", cpu="2", memory="4Gi", nodeName="full")]
+    assert placements(run(cluster, [pod("new", cpu="1", memory="2Gi")]))["new"] == chosen
+
+
+def test_a_profile_can_switch_a_filter_off():
+    profile = configuration(plugins={"filter": {"disabled": [{"name": "TaintToleration"}]}})
+    tainted = node("tainted", taints=[{"key": "gpu", "effect": "NoSchedule"}])
+    assert placements(run([profile, tainted, pod("new")])) == {"new": "tainted"}
+
+
+def test_a_plugin_from_outside_kubernetes_makes_the_result_unknown():
+    profile = configuration(plugins={"multiPoint": {"enabled": [{"name": "Coscheduling"}]}})
+    assert [row.fate for row in check([profile, *nodes(1), pod("new")]).pods] == ["Unknown"]
+
+
+def test_a_malformed_profile_is_refused_by_line():
+    profile = configuration(plugins={"score": {"enabled": [{"name": "NodeAffinity", "weight": "heavy"}]}})
+    with pytest.raises(InputError, match=r"1\.yaml:8: profiles\[0\].plugins.score.enabled\[0\].weight .* whole number"):
+        check([profile])
