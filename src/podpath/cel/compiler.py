@@ -25,7 +25,7 @@ class Compiler:
 
     def compile(self, node: Node) -> Code:
         if name := self.checked.globals.get(node):
-            return self._constant(node, TypeValue(name)) if name in TYPE_NAMES else _binding(name)
+            return self._constant(node, TypeValue(name)) if name in TYPE_NAMES else _bound_path(name, ())
         if resolved := self.checked.calls.get(node):
             return self._call(node, resolved)
         if macro := self.checked.macros.get(node):
@@ -94,6 +94,8 @@ class Compiler:
             operand = operand.operand
         if isinstance(operand, syntax.Name) and operand not in self.checked.globals:
             return _local_path(self._scope[operand.name], tuple(fields))
+        if (name := self.checked.globals.get(operand)) and name not in TYPE_NAMES:
+            return _bound_path(name, tuple(fields))
         return _path(self._holder(operand), tuple(fields))
 
     def _is_plain_step(self, node: syntax.Select) -> bool:
@@ -124,14 +126,19 @@ class Compiler:
         return Code(compile_loop(loop), target.cost + 1)
 
 
-def _binding(name: str) -> Code:
+def _bound_path(name: str, fields: tuple[str, ...]) -> Code:
+    """A declared variable, and the fields below it."""
+
     def run(frame: Frame) -> Any:
         try:
-            return frame.bindings[name]
+            value = frame.bindings[name]
         except KeyError:
             raise EvalError(f"no such attribute(s): {name}") from None
+        for field in fields:
+            value = value[field] if type(value) is dict and field in value else access.read(value, field)
+        return value
 
-    return Code(run, 1)
+    return Code(run, 1 + len(fields))
 
 
 def _path(operand: Code, fields: tuple[str, ...]) -> Code:

@@ -1,8 +1,8 @@
 """Match conditions, which policies and webhooks share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from podpath.cel import Undecided
+from podpath.cel import Budget, Undecided
 from podpath.engine.admission.expressions import Expression
 from podpath.engine.admission.policy.environment import CONDITION, Environment
 from podpath.engine.admission.policy.inputs import Failure, Inputs, OutOfBudget
@@ -22,9 +22,9 @@ class ConditionFailure(Failure):
         self.index = index
 
 
-def all_hold(conditions: Iterable[Expression], variables: Mapping[str, Expression], inputs: Inputs) -> bool:
+def all_hold(conditions: Iterable[Expression], inputs: Inputs) -> bool:
     """A false condition decides, whatever the others do. Without one, this raises Undecided or ConditionFailure."""
-    inputs.begin(_BUDGET, variables)
+    inputs.budget = Budget(_BUDGET)
     inputs["namespaceObject"] = None  # the API server has not fetched it yet
     failures: dict[int, str] = {}
     undecided = None
@@ -49,6 +49,6 @@ def rule_out(written: Iterable[Obj], request: Request, asked: Resource, seen: Re
     """Whether a webhook's `matchConditions` are sure to keep this request from it."""
     conditions = [Environment().compile(each.get("expression", ""), CONDITION) for each in written]
     try:
-        return not all_hold(conditions, {}, Inputs(request, asked, seen))
+        return not all_hold(conditions, Inputs(request, asked, seen))
     except (Undecided, Failure):
         return False

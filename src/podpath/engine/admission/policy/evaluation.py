@@ -28,7 +28,7 @@ def objections(policy: Policy, inputs: Inputs) -> list[Objection]:
     expressions = policy.expressions
     unsure = None
     try:
-        if expressions.conditions and not conditions.all_hold(expressions.conditions, expressions.variables, inputs):
+        if expressions.conditions and not conditions.all_hold(expressions.conditions, inputs):
             return []
     except Undecided as undecided:
         unsure = str(undecided)
