@@ -1,0 +1,92 @@
+"""How many more of something start, found by adding them to a fork of the cluster until one does not."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from podpath.diagnose.scene import Scene, has_started, is_placeholder
+from podpath.diagnose.whatif.shortage import Shortage, shortage_of
+from podpath.engine.cluster import Progress
+from podpath.engine.scenario import Step
+from podpath.engine.scheduler.scheduler import PREEMPTED
+from podpath.engine.simulation import Run
+from podpath.engine.workloads import workload_of
+from podpath.kube.document import Document
+from podpath.kube.objects import Key
+
+MOST = 100_000
+_COUNTING = "Counting what fits"
+
+
+@dataclass(frozen=True)
+class Room:
+    count: int
+    shortage: Shortage | None
+    """What stops the next one. None if the count reached the most that was asked for."""
+    evicted: tuple[Key, ...]
+    """Workloads, other than placeholders, that lose pods to make this room."""
+    scene: Scene
+    """The cluster with all that fit, and at least one that does not."""
+    stopped: frozenset[Key]
+    """The objects of the first one that does not fit, for `causes.failures`."""
+
+
+def room_for_copies(
+    run: Run, copy: Callable[[int], Sequence[Document]], most: int = MOST, progress: Progress | None = None
+) -> Room:
+    """`copy(n)` makes the nth copy, from 1: a workload and whatever else is its own, such as a claim."""
+    scene, count = Scene(run), 0
+    while count < most:
+        if progress:
+            progress(_COUNTING, count, 0)
+        batch = [copy(number) for number in range(count + 1, min(count + count // 3 + 1, most) + 1)]
+        scene = _after(scene.run, Step("fit", tuple(document for each in batch for document in each)))
+        copies = [frozenset(map(scene.key_of, each)) for each in batch]
+        stopped = [keys for keys in copies if not _starts(scene, keys)]
+        count += len(batch) - len(stopped)
+        if stopped:
+            return _room(run, scene, count, stopped[0])
+    return _room(run, scene, count, frozenset())
+
+
+def room_for_replicas(
+    run: Run, key: Key, scaled: Callable[[int], Step], most: int = MOST, progress: Progress | None = None
+) -> Room:
+    """`scaled(n)` is the step that gives the workload n more replicas than it has."""
+    running = Scene(run).running[key]
+
+    @cache
+    def attempt(more: int) -> Scene:
+        if progress:
+            progress(_COUNTING, more, 0)
+        return _after(run, scaled(more))
+
+    def falls_short(more: int) -> bool:
+        return attempt(more).running[key] - running < more
+
+    fits, tried = 0, 1
+    while not falls_short(tried):
+        if tried >= most:
+            return _room(run, attempt(tried), tried, frozenset())
+        fits, tried = tried, min(tried * 2, most)
+    count = attempt(tried).running[key] - running
+    if count < fits:  # a queue admits all of its pods or none
+        count = fits + bisect_left(range(fits + 1, tried), True, key=falls_short)
+    return _room(run, attempt(count + 1), count, frozenset([key]))
+
+
+def _after(run: Run, step: Step) -> Scene:
+    return Scene(run.replay((*run.steps, step)))
+
+
+def _starts(scene: Scene, keys: frozenset[Key]) -> bool:
+    pods = [pod for key in keys for pod in scene.pods_by_workload.get(key, ())]
+    return bool(pods) and all(map(has_started, pods)) and scene.troubled.isdisjoint(keys)
+
+
+def _room(run: Run, scene: Scene, count: int, stopped: frozenset[Key]) -> Room:
+    store, earlier = scene.store, run.cluster.store.read(PREEMPTED)
+    victims = (each.victim for time, each in store.read(PREEMPTED).items() if time not in earlier)
+    evicted = dict.fromkeys(workload_of(store, pod) for pod in victims if not is_placeholder(pod))
+    return Room(count, shortage_of(scene, stopped) if stopped else None, tuple(evicted), scene, stopped)
