@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import podpath
+from podpath.cli.main import main
 from podpath.errors import InputError
 from podpath.kube.document import Edit
 from podpath.kube.objects import dig, key_of
@@ -164,3 +165,14 @@ spec: {{containers: [{{name: a, image: a, envFrom: [{{secretRef: {{name: tls}}}}
 """)
     report = podpath.check(chart, complete=True, nodes="1x2cpu,4Gi")
     assert {row.name: row.fate for row in report.pods}["webhook"] == fate
+
+
+def test_a_finding_names_the_template_and_the_value_and_its_fix_is_written_there(tmp_path):
+    (values := tmp_path / "prod.yaml").write_text("web:\n  resources:\n    requests:\n      cpu: 6  # peak\n")
+    [finding] = podpath.check(SHOP, values=values, nodes="1x2cpu,4Gi").findings
+    places = [(each.file, each.line) for each in finding.locations]
+    assert (places[0], places[-1]) == ((f"{SHOP}/templates/web.yaml", 21), (str(values), 4))
+    assert any(fix.verified and "web.resources.requests.cpu" in fix.summary for fix in finding.fixes)
+    main(["fix", "--write", SHOP, "-f", str(values), "--nodes", "1x2cpu,4Gi"])
+    assert "# peak" in values.read_text()
+    assert podpath.check(SHOP, values=values, nodes="1x2cpu,4Gi").exit_code() == 0

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     from podpath.sources.load import load
 
     with show_progress() as progress:
-        loaded = load(inputs_from(args))
+        loaded = load(inputs_from(args), progress)
         simulated = simulate(loaded.scenario, progress)
         report = report_on(simulated, loaded.notices, progress)
         if args.confirm:

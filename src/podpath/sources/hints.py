@@ -23,7 +23,7 @@ _WHOLE_FILE = (
         r"^(?:Pulled: \S+\r?\n)?Digest: sha256:",
         "Helm printed this while it pulled the chart, and it is no manifest; remove the Pulled and Digest lines",
     ),
-    (r"^[ -]*[\w./-]+:[\u00a0\u202f]", "a no-break space follows this key; replace it with a plain space"),
+    (r"^[ -]*+[\w./-]++:[\u00a0\u202f]", "a no-break space follows this key; replace it with a plain space"),
     (r"^```", "this is a Markdown code fence; keep only the YAML inside it"),
     (r"^(?:<{7}|>{7}) ", "the file has an unresolved merge conflict"),
     (r"\A\s*<(?:!DOCTYPE|!doctype|html)", "this is a web page, not a manifest; download the raw file"),

@@ -42,6 +42,8 @@ def _safe(document: Document, params: catalog.Params, withholder: Withholder) ->
         return without_data(obj)
     if kind_of(obj) == "ConfigMap":
         return without_data(obj, needed_keys(document, params))
+    if kind_of(obj) == "CustomResourceDefinition" or kind_of(obj) not in catalog.KINDS:
+        return withholder.withhold_annotations(obj)  # a schema holds no values; a policy's parameter is needed whole
     return withholder.withhold(obj)
 
 

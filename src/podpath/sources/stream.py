@@ -20,7 +20,7 @@ from podpath.sources.yaml_values import YamlReader
 _SEPARATOR = re.compile(r"^---([^\n]*)\n?", re.MULTILINE)
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_DIRECTIVE = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\r?\n)*%(?:YAML|TAG) ")
+_DIRECTIVE = re.compile(r"(?:\s++|#[^\n]*+)*+%(?:YAML|TAG) ")
 
 
 @dataclass(frozen=True, eq=False)

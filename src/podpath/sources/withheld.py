@@ -22,6 +22,7 @@ _WORD_LISTS = ("args", "command")
 _NAMED_VALUES = ("env", "httpHeaders")
 _VALUE_MAPS = ("volumeAttributes", "options", "parameters")
 _PLAIN_ANNOTATION = re.compile(r"(?!kubernetes\.io/change-cause)([^/]*[.-])?(kubernetes\.io|k8s\.io|helm\.sh)/.*")
+_ALSO_PLAIN = ("deprecated.daemonset.template.generation", "podpath/ignore")
 _LONGEST_PLAIN_ANNOTATION = 256
 
 
@@ -57,7 +58,7 @@ def _is_plain(key: str, value: Any) -> bool:
     known = (
         key != LAST_APPLIED_ANNOTATION and _PLAIN_ANNOTATION.fullmatch(key) and len(text) <= _LONGEST_PLAIN_ANNOTATION
     )
-    return bool(known or (key.startswith("checksum/") and re.fullmatch("[0-9a-f]{64}", text)))
+    return bool(known or key in _ALSO_PLAIN or (key.startswith("checksum/") and re.fullmatch("[0-9a-f]{64}", text)))
 
 
 def _applied(annotations: Obj) -> Obj | None:
@@ -76,9 +77,10 @@ class Withholder:
         self._done: dict[tuple[str, int], tuple[Any, Any]] = {}
 
     def withhold(self, obj: Obj) -> Obj:
-        if obj["kind"] == "CustomResourceDefinition":  # its schema names fields such as `env` but holds no values
-            return obj | {"metadata": self._field("metadata", obj.get("metadata"))}
         return dict(self._field("", obj))
+
+    def withhold_annotations(self, obj: Obj) -> Obj:
+        return obj | {"metadata": self._field("metadata", obj.get("metadata"))}
 
     def _field(self, name: str, value: Any) -> Any:
         if name == "url" and isinstance(value, str):
