@@ -32,7 +32,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_state_options(parser)
     parser.add_argument(
-        "-n", "--namespace", metavar="NAME", help="the namespace to read, for kinds that you may not list everywhere"
+        "-n",
+        "--namespace",
+        metavar="NAMESPACE",
+        help="the namespace to read, for kinds that you may not list everywhere",
     )
 
 

@@ -22,7 +22,7 @@ from podpath.cli.progress import show_progress
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", metavar="NAME", help="a pod or a workload, as NAME or KIND/NAME")
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("-n", "--namespace", metavar="NAME", help="default: the context's own; for a file, all")
+    where.add_argument("-n", "--namespace", metavar="NAMESPACE", help="default: the context's own; for a file, all")
     where.add_argument("-A", "--all-namespaces", action="store_true", help="every namespace")
     group = parser.add_argument_group("the cluster (default: the current context)")
     add_state_options(group)
