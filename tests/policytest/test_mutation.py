@@ -70,7 +70,15 @@ def test_adding_the_exposing_requests_as_tests_catches_the_survivors(tmp_path):
                 "object.spec.containers.all(c, ['a.io/', 'b.io/'].exists(r, c.image.startsWith(r)))", resources=["pods"]
             ),
             "drop `'b.io/'` from the list",
-            {"object.spec.containers[0].image": "b.io/"},
+            {"object.spec.containers[0].image": "b.io/other"},
+        ),
+        (
+            policy("object.spec.containers.all(c, !c.image.endsWith(':latest'))", resources=["pods"]),
+            "change `all` to `exists`",
+            {
+                "object.spec.containers[0].image": "other:latest",
+                "object.spec.containers[1]": {"name": "second", "image": "other"},
+            },
         ),
         (
             policy("has(object.metadata.labels) && 'team' in object.metadata.labels"),

@@ -99,6 +99,7 @@ def expecting(check):
         (expecting({"(contains($error, ''))": True}), "any-error", "(contains($error, '')): true"),
         (expecting({}), "matches-anything", "- check: {}"),
         ({"script": {"content": "a", "check": {"($error)": "exit status 1"}}}, "any-error", "($error): exit status 1"),
+        ({"script": {"content": "a", "check": {"(contains($stdout, 'bad'))": False}}}, "failure-lost", "check:"),
         ({"command": {"entrypoint": "sh", "args": ["-c", "a; b"]}}, "failure-lost", "- a; b"),
         (do("assert", {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {}}), "matches-anything", "resource:"),
         (do("assert", named(pod(), **{"(length(a) >= `0`)": True})), "matches-anything", "(length(a) >= `0`): true"),

@@ -8,6 +8,7 @@ from msgspec import Struct
 from podpath.kube.objects import Obj
 
 Outcome = Literal["passed", "failed", "unsupported", "skipped"]
+Code = Literal["failure-lost", "any-error", "matches-anything", "never-applies"]
 Fate = Literal["caught", "survived", "equivalent", "invalid"]
 
 
@@ -34,7 +35,7 @@ class TestResult(Struct, frozen=True, rename="camel"):
 class Weakness(Struct, frozen=True):
     """A step that cannot fail, or that would pass for the wrong reason."""
 
-    code: Literal["failure-lost", "any-error", "matches-anything", "never-applies"]
+    code: Code
     summary: str
     fix: str
     file: str

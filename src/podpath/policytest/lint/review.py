@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
-from typing import Literal
 
 from podpath.kube.objects import Obj, format_path
 from podpath.policytest.excerpts import line_of
 from podpath.policytest.expressions.evaluate import expression_in
 from podpath.policytest.failures import Failure
 from podpath.policytest.lint import assertions, shell
-from podpath.policytest.results import Weakness
+from podpath.policytest.results import Code, Weakness
 from podpath.policytest.running.checks import is_about_objects
 from podpath.policytest.running.documents import Files, Subject
 from podpath.policytest.running.state import Trace
@@ -45,6 +44,9 @@ def _review(operation: Operation, case: Case, files: Files) -> Iterator[Weakness
 def _check(check: Obj, where: Where, *, program: bool) -> Iterator[Weakness]:
     if not (assertions.reads_only_outcome(check) and assertions.passes(check, failed=True, program=program)):
         yield from _tautologies(Subject(check, where))
+    elif assertions.passes(check, failed=False, program=program) and assertions.mentions(check, "stdout", "stderr"):
+        summary = "a `check` takes the place of the exit status, and this one holds for a program that fails"
+        yield _weakness("failure-lost", summary, "add `($error): null`", where)
     elif assertions.passes(check, failed=False, program=program):
         summary = "this check holds whether the operation succeeds or fails"
         yield _weakness("matches-anything", summary, "say what `$error` must be", where)
@@ -117,8 +119,6 @@ def _script(action: schema.Script | schema.Command, where: Where, notices: list[
             reported |= {loss} & {shell.NO_ERREXIT}  # one `set -e` mends them all
 
 
-def _weakness(
-    code: Literal["any-error", "matches-anything", "never-applies"], summary: str, fix: str, where: Where
-) -> Weakness:
+def _weakness(code: Code, summary: str, fix: str, where: Where) -> Weakness:
     position = where.position
     return Weakness(code, summary, fix, position.file, position.line)

@@ -117,8 +117,8 @@ class Knobs:
 
     def _meet(self, flow: _Flow) -> None:
         """Notes that these paths are compared with these constants, and with what the parameters hold."""
-        held = (dig({"params": param}, *path) for path in flow.paths for param in self._params)
-        constants = [*flow.constants, *(part for value in held if isinstance(value, str) for part in value.split(","))]
+        held = (value for path in flow.paths for param in self._params for value in _held({"params": param}, path))
+        constants = [*flow.constants, *(value for value in held if value is not None)]
         for written in flow.paths:
             path = NAMESPACE if written in _SAME_AS_NAMESPACE else written
             if len(path) > 1 and path[0] != "params" and (path[0] != "request" or path[:2] == USER):
@@ -136,6 +136,12 @@ class Knobs:
                 self.required[NAMESPACE if path in _SAME_AS_NAMESPACE else path] = values[0]
 
 
+def _held(holder: Obj, path: FieldPath) -> list[Any]:
+    """Every entry of a parameter that is a list, or text with commas."""
+    value = dig(holder, *(path[:-1] if path[-1] == 0 else path))
+    return value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]
+
+
 def _gives_a_verdict(node: syntax.Node) -> bool:
     if isinstance(node, syntax.Call):
         return node.function.startswith(("is", "has")) or node.function in _PREDICATES
@@ -143,29 +149,35 @@ def _gives_a_verdict(node: syntax.Node) -> bool:
 
 
 def _hollow(path: FieldPath, is_list: bool) -> list[Any]:
-    """The server drops labels that are empty, so those get one that no policy knows."""
-    return [None, [{}] if is_list else {_OTHER: _OTHER} if path[-1] in _MAPS else {}]
+    """The server drops a map that is empty, so it gets an entry that the policy does not ask for."""
+    entry = {"ephemeral-storage": "1"} if path[-1] in ("limits", "requests") else {_OTHER: _OTHER}
+    return [None, [{}] if is_list else entry if path[-1] in _MAPS else {}]
 
 
 def _near(constants: list[Any], path: FieldPath) -> list[Any]:
     """Each constant, its neighbours, something else, and nothing."""
-    values: list[Any] = []
-    for constant in constants:
-        if isinstance(constant, bool):
-            values += [True, False]
-        elif isinstance(constant, int | float):
-            values += [constant, constant + 1, constant - 1]
-        elif isinstance(constant, str) and constant:
-            values += [constant, *_variations(constant)]
-    if not values or any(isinstance(each, str) for each in values):
+    values = [value for constant in constants for value in _neighbours(constant)]
+    texts = [each for each in constants if isinstance(each, str) and each]
+    values += [
+        start + _OTHER + end for start in texts if not start[-1].isalnum() for end in texts if not end[0].isalnum()
+    ]
+    if not values or texts:
         values += [_OTHER, "another"]
     if not constants and path[-2] not in _MAPS:
-        values += [True, False, 1, 2]
+        values += [True, False, 1, 2, {}]
     return list({repr(value): value for value in (*values, None)}.values())
 
 
-def _variations(constant: str) -> list[str]:
-    """A prefix such as `registry.example/` needs something after it, and a quantity has neighbours."""
+def _neighbours(constant: Any) -> list[Any]:
+    if isinstance(constant, bool):
+        return [True, False]
+    if isinstance(constant, int | float):
+        return [constant, constant + 1, constant - 1]
+    if not constant or not isinstance(constant, str):
+        return []
     with suppress(QuantityError):
-        return [str(parse_quantity(constant) * 2), "1m"]
-    return [constant + _OTHER] if not constant[-1].isalnum() else [] if constant[0].isalnum() else [_OTHER + constant]
+        amount = parse_quantity(constant)
+        return [constant, str(amount * 2), "1", *(_neighbours(amount.value) if constant.isdecimal() else ())]
+    if not constant[-1].isalnum():  # a prefix, such as `registry.example/`
+        return [constant + _OTHER, constant]
+    return [constant] if constant[0].isalnum() else [_OTHER + constant, constant]

@@ -18,6 +18,7 @@ from podpath.policytest.running.secrecy import is_secret
 
 _MOST_SAMPLES = 3
 _NAME = "example"
+_NEW_ITEMS = {"initContainers": {"name": "added", "image": "other"}, "volumes": {"name": "added"}}
 _ABSENT_IN = {"CREATE": "oldObject", "DELETE": "object"}
 
 
@@ -84,8 +85,16 @@ def _scene(operation: str, obj: Obj, user: User) -> Obj:
 def turned(scene: Obj, settings: Iterable[tuple[FieldPath, Any]]) -> Obj:
     for path, value in settings:
         if path[0] in scene:
-            scene = with_value(scene, path, value)
+            scene = with_value(_with_item(scene, path), path, value)
     return scene
+
+
+def _with_item(scene: Obj, path: FieldPath) -> Any:
+    """A container or a volume that a setting brings into being needs more than that one field."""
+    item = path[: path.index(0) + 1] if 0 in path[:-1] else ()
+    if not item or dig(scene, *item) is not None:
+        return scene
+    return with_value(scene, item, _NEW_ITEMS.get(str(item[-2]), {}))
 
 
 def in_namespace(scene: Obj, namespace: str) -> Obj:

@@ -21,7 +21,7 @@ from podpath.policytest.mutation.knobs import Knobs
 from podpath.policytest.mutation.scenes import admitted, in_namespace, starting_scenes, turned
 from podpath.policytest.results import Witness
 
-_MOST_TRIES = 2500
+_MOST_TRIES = 2000
 _MOST_KNOBS = 4
 
 
@@ -44,6 +44,7 @@ class Search:
         param_kind = stored["spec"].get("paramKind")
         knobs = Knobs(stored["spec"], bindings, store.all(kind_of(param_kind)).values() if param_kind else ())
         self._choices = knobs.choices()
+        self._lists = list(dict.fromkeys(path[: path.index(0)] for path in self._choices if 0 in path))
         starts = [turned(scene, knobs.required.items()) for scene in starting_scenes(store, stored, samples)]
         self._unseen = filter(None, map(self._try, itertools.islice(self._scenes(starts), _MOST_TRIES)))
         self._seen: list[_Trial] = []
@@ -59,11 +60,13 @@ class Search:
     def _read(self, scene: Obj) -> dict[str, object]:
         """A list or a map is shown only if it is a knob's own setting."""
         values = {path: dig(scene, *path) for path in self._choices if path[0] in scene}
-        return {
-            _spelled(path): value
+        shown = {
+            path: value
             for path, value in values.items()
             if not isinstance(value, dict | list) or value in self._choices[path]
         }
+        shown |= {(*path, 1): second for path in self._lists if (second := dig(scene, *path, 1))}
+        return {_spelled(path): value for path, value in shown.items()}
 
     def _trials(self) -> Iterator[_Trial]:
         yield from self._seen
@@ -72,12 +75,16 @@ class Search:
             yield trial
 
     def _scenes(self, starts: list[Obj]) -> Iterator[Obj]:
-        for count, start in itertools.product(range(_MOST_KNOBS + 1), starts):
+        """What is already denied stays denied under most settings, so the deep search starts from what is allowed."""
+        allowed = [start for start in starts if (trial := self._try(start)) and trial.allowed]
+        shallow = itertools.product(range(2), starts)
+        for count, start in (*shallow, *itertools.product(range(2, _MOST_KNOBS + 1), allowed or starts)):
             others = {
                 path: [value for value in values if repr(value) != repr(dig(start, *path))]
                 for path, values in self._choices.items()
                 if path[0] in start
             }
+            others |= {(*path, 1): [_twin(first)] for path in self._lists if (first := dig(start, *path, 0))}
             for paths in itertools.combinations(others, count):
                 for values in itertools.product(*map(others.__getitem__, paths)):
                     with suppress(TypeError, ValueError):  # one knob lies inside what another made a scalar
@@ -91,6 +98,11 @@ class Search:
         trial = _Trial(in_namespace(scene, request.key.namespace), request, resources.resource_of(request), False)
         allowed = _allows(self._store, trial)
         return None if allowed is None else trial._replace(allowed=allowed)
+
+
+def _twin(item: object) -> object:
+    """A second item, which stays as it is while the knobs change the first. That tells `all` from `exists`."""
+    return {**item, "name": "second"} if isinstance(item, dict) and "name" in item else item
 
 
 def _allows(store: Store, trial: _Trial) -> bool | None:

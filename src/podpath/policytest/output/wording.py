@@ -5,6 +5,8 @@ import math
 from podpath.kube.gotext import to_json
 from podpath.policytest.results import MutantResult, Mutation, Problem
 
+_MOST_ABSENT = 3
+
 
 def problem_heading(problem: Problem) -> str:
     return f"{problem.file}:{problem.line}: {', '.join(filter(None, (problem.step, problem.operation)))}"
@@ -13,9 +15,14 @@ def problem_heading(problem: Problem) -> str:
 def survivor_lines(mutant: MutantResult) -> list[str]:
     lines, witness = [mutant.detail] if mutant.detail else [], mutant.witness
     if witness is None:
-        return [*lines, "no request was found that tells it from the policy, so it may be equivalent"]
+        return [*lines, "no request was found that tells it from the policy"]
     verdicts = "allows and the mutant denies" if witness.policy_allows else "denies and the mutant allows"
     values = {path: "absent" if value is None else to_json(value) for path, value in witness.fields.items()}
+    absent = [path for path, value in witness.fields.items() if value is None]
+    if len(absent) > _MOST_ABSENT:
+        values = {path: value for path, value in values.items() if path not in absent} | {
+            "all else that it reads": "absent"
+        }
     return [
         *lines,
         f"the policy {verdicts}: {witness.operation} {witness.kind}{' with' if values else ''}",
