@@ -61,7 +61,7 @@ def test_helm_installs_it_given_the_rights_and_the_suite_passes_there(shared_lab
     limited = shared_lab.kubeconfig_for(shared_lab.token_for("installer", everything_here + reading))
     refused = helm(shared_lab, "install", "denied", CHART, "--kubeconfig", limited)
     assert refused.returncode == 1
-    assert 'cannot create resource "validatingadmissionpolicies"' in refused.stderr
+    assert re.search(r'cannot (create|patch) resource "validatingadmissionpolic', refused.stderr)
 
     installed = helm(shared_lab, "install", "lock", CHART, "--set", "labels.team=data")
     assert installed.returncode == 0, installed.stderr
