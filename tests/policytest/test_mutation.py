@@ -102,6 +102,17 @@ def test_a_survivors_request_is_made_from_the_policy_alone(tmp_path, setup, chan
     assert by_change(run(tmp_path, NOTHING, setup=setup, mutate=True))[change].witness.fields == fields
 
 
+def test_a_request_never_shows_a_secret_parameter(tmp_path):
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "key"}, "data": {"word": "c3dvcmRmaXNo"}}
+    reference = {"paramRef": {"name": "key", "namespace": "default", "parameterNotFoundAction": "Deny"}}
+    setup = policy(
+        "object.data.word != params.data.word", paramKind={"apiVersion": "v1", "kind": "Secret"}, binding=reference
+    )
+    results = run(tmp_path, NOTHING, setup=[secret, *setup], mutate=True)
+    assert any(mutant.witness for mutant in results.mutation.mutants)
+    assert "c3dvcmRmaXNo" not in repr(results)
+
+
 def test_a_policy_that_no_test_reaches_says_so(tmp_path):
     mutation = run(
         tmp_path, trying(do("create", config_map())), setup=policy("false", resources=["pods"]), mutate=True

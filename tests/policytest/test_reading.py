@@ -48,7 +48,7 @@ def test_a_setup_that_is_refused_points_at_the_policy(tmp_path):
 
 
 def test_folders_are_searched_and_a_test_runs_once(tmp_path):
-    write(tmp_path / "b" / "chainsaw-test.yml", trying(SLEEP, name="second"))
+    write(tmp_path / "b" / ".chainsaw-test" / "chainsaw-test.yml", trying(SLEEP, name="second"))
     first = write(tmp_path / "a" / "chainsaw-test.yaml", trying(SLEEP, name="first", skip=True))
     results = run_tests(Plan((str(tmp_path), first)))
     assert [(test.name, test.outcome) for test in results.tests] == [("first", "skipped"), ("second", "passed")]

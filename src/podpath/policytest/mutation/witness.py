@@ -20,6 +20,7 @@ from podpath.kube.objects import FieldPath, Key, Obj, dig, kind_of
 from podpath.policytest.mutation.knobs import Knobs
 from podpath.policytest.mutation.scenes import admitted, in_namespace, starting_scenes, turned
 from podpath.policytest.results import Witness
+from podpath.policytest.running.secrecy import is_secret
 
 _MOST_TRIES = 2000
 _MOST_KNOBS = 4
@@ -42,7 +43,8 @@ class Search:
         stored = store.get(policy) or {}
         bindings = [each for each in store.all(BINDING).values() if each["spec"]["policyName"] == policy.name]
         param_kind = stored["spec"].get("paramKind")
-        knobs = Knobs(stored["spec"], bindings, store.all(kind_of(param_kind)).values() if param_kind else ())
+        params = store.all(kind_of(param_kind)).values() if param_kind else ()
+        knobs = Knobs(stored["spec"], bindings, (each for each in params if not is_secret(each)))
         self._choices = knobs.choices()
         self._lists = list(dict.fromkeys(path[: path.index(0)] for path in self._choices if 0 in path))
         starts = [turned(scene, knobs.required.items()) for scene in starting_scenes(store, stored, samples)]

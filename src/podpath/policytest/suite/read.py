@@ -56,7 +56,7 @@ class _Reader:
     def _discover(self, root: Path) -> Iterator[Path]:
         """Test files, and folders whose numbered files are a test."""
         for folder, below, files in os.walk(root, onerror=_unreadable):
-            below[:] = sorted(name for name in below if not name.startswith("."))
+            below[:] = sorted(name for name in below if name != ".git")
             if named := [name for name in self._file_names() if name in files]:
                 self.notices += [f"{Path(folder, name)}: not read, as {named[0]} is beside it" for name in named[1:]]
                 yield Path(folder, named[0])

@@ -4,7 +4,7 @@ import itertools
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from podpath.policytest.targets.target import GENERATED, Address, Target
 _POLL = 0.05
 _PATIENCE = 10.0
 """How long a new policy or definition may take to come into force."""
+_LEASES = "coordination.k8s.io"
 _VERSION = ("metadata", "resourceVersion")
 _CONFLICT = "the object has been modified; please apply your changes to the latest version"
 _OTHER_CLUSTERS = ("KUBERNETES_", "KUBERC", "XDG_CONFIG_HOME")
@@ -125,10 +126,15 @@ class LabTarget(Target):
             settle(self._lab)
         elif address.kind == "Namespace" and not dig(obj, "metadata", "deletionTimestamp"):
             account = Address("v1", "ServiceAccount", address.name, "default")
-            any(self.get(account) for _ in self.attempts(_PATIENCE))
+            self._allow_time_for(lambda: self.get(account))
         elif address.kind == "CustomResourceDefinition":
-            looks = (condition(self.get(address) or {}, "Established") for _ in self.attempts(_PATIENCE))
-            any(each.get("status") == "True" for each in looks)
+            self._allow_time_for(lambda: condition(self.get(address) or {}, "Established").get("status") == "True")
+
+    def _allow_time_for(self, done: Callable[[], object]) -> None:
+        """Running out of time is no error: a test may well have a policy that stands in the way."""
+        for _ in self.attempts(_PATIENCE):
+            if done():
+                return
 
     def _await_policies(self, kind_to_write: str = "") -> None:
         """The server takes policies up about once a second, in order, and does not say when it has.
@@ -141,20 +147,22 @@ class LabTarget(Target):
             self._stale = False
             name = f"podpath-probe-{secrets.token_hex(4)}"
             made = [self._api.create(each) for each in _probe(name)]
-            any(self._denies(name) for _ in self.attempts(_PATIENCE))
+            self._allow_time_for(lambda: self._denies(name))
             for each in made:
                 self._api.delete(self._api.path_of(each))
 
     def _denies(self, name: str) -> bool:
         try:
-            self._api.request("POST", "/api/v1/namespaces/default/configmaps?dryRun=All", {"metadata": {"name": name}})
+            self._api.request(
+                "POST", f"/apis/{_LEASES}/v1/namespaces/default/leases?dryRun=All", {"metadata": {"name": name}}
+            )
         except ApiError as error:
             return f"'{name}'" in error.cause
         return False
 
 
 def _probe(name: str) -> list[Obj]:
-    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"]}
+    rule = {"apiGroups": [_LEASES], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["leases"]}
     specs = {
         POLICY: {
             "matchConstraints": {"resourceRules": [{**rule, "resourceNames": [name]}]},
