@@ -7,6 +7,7 @@ Kubernetes' timers is about to pick up.
 import time
 from collections.abc import Iterator
 
+from podpath.engine.scheduler.messages import NO_NODES
 from podpath.kube.objects import Obj, dig
 from podpath.lab.lab import Lab
 from podpath.lab.mirror import Mirror, revision_of
@@ -102,7 +103,8 @@ def _pod_is_due(lab: Lab, pod: Obj, quiet: float) -> bool:
         return False
     if scheduled.get("reason") in (None, "SchedulingGated"):
         return quiet < _OVERDUE
-    if scheduled["reason"] == "SchedulerError" or (acting and pod["status"].get("nominatedNodeName")):
+    backs_off = scheduled["reason"] == "SchedulerError" or scheduled.get("message") == NO_NODES
+    if backs_off or (acting and pod["status"].get("nominatedNodeName")):
         return quiet < _SECOND_TIMER
     return _may_be_binding(mirror, pod) and mirror.quiet_for(*STORAGE) < _SECOND_TIMER
 

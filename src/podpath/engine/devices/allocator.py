@@ -89,8 +89,25 @@ class _Search:
             devices = self._stock.devices if option.number else self._all(claim, option)
             wanted = option.number or len(devices)
             if 0 < wanted <= MOST_PER_CLAIM - sum(each.claim == claim for each in picks):
-                for more in self._choices(claim, option, devices, wanted, picks):
+                if option.number:
+                    ways = self._choices(claim, option, devices, wanted, picks)
+                else:
+                    ways = self._every_one(claim, option, devices, picks)
+                for more in ways:
                     yield from self.solutions(index + 1, more)
+
+    def _every_one(self, claim: int, option: Option, devices: tuple[Device, ...], picks: Picks) -> Iterator[Picks]:
+        """A device in use only rules the node out. One that breaks a constraint is an error, which stops the pod."""
+        for device in devices:
+            pick = Pick(claim, option, device)
+            if self._in_use(pick, picks):
+                return
+            if not self._meets_constraints(pick, picks):
+                name = f"{'/'.join(device.pool)}/{device.name}"
+                text = f"cannot add device {name} because a claim constraint would not be satisfied"
+                raise _Stop(Failure(f"request {option.name}: {text}", option.path, claim=claim))
+            picks += (pick,)
+        yield picks
 
     def _choices(
         self, claim: int, option: Option, devices: tuple[Device, ...], wanted: int, picks: Picks
@@ -110,13 +127,16 @@ class _Search:
         self._steps += 1
         if self._steps > _MOST_STEPS:
             raise _Stop(TimedOut(self._steps))
+        return not self._in_use(pick, picks) and self._accepts(*pick) and self._meets_constraints(pick, picks)
+
+    def _in_use(self, pick: Pick, picks: Picks) -> bool:
         claim, option, device = pick
         if option.admin:
-            in_use = any(each.device is device and each.claim == claim for each in picks)
-        else:
-            in_use = device in self._taken or any(each.device is device for each in picks)
-        if in_use or not self._accepts(claim, option, device):
-            return False
+            return any(each.device is device and each.claim == claim for each in picks)
+        return device in self._taken or any(each.device is device for each in picks)
+
+    def _meets_constraints(self, pick: Pick, picks: Picks) -> bool:
+        claim, option, device = pick
         for match in (each for each in self._demands[claim].matches if each.binds(option)):
             bound = [each.device for each in picks if each.claim == claim and match.binds(each.option)]
             value = device.attribute(match.attribute)
