@@ -53,6 +53,7 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
         metavar="SPEC",
         help="a pool of empty nodes, such as 3x4cpu,16Gi or 2x8cpu,32Gi,1gpu,pool=gpu,gpu:NoSchedule; repeatable",
     )
+    group.add_argument("--pools", metavar="FILE", help="node pools that an autoscaler may grow, each up to a maximum")
     group.add_argument("--kube-version", metavar="VERSION", help="the Kubernetes version, such as 1.34")
     group.add_argument(
         "--operator", action="append", dest="operators", choices=("spark",), help="an operator that runs there"

@@ -9,7 +9,7 @@ import importlib
 import os
 import sys
 from collections.abc import Collection, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from podpath.cli.exits import run_guarded
 from podpath.render.text import printable
@@ -17,6 +17,7 @@ from podpath.render.text import printable
 COMMANDS = {
     "check": "say which pods will start, why not, and how to fix it",
     "why": "say why pods in an existing cluster are not starting",
+    "what-if": "say what a drain, a lost node or zone, or more replicas would do, and how many more fit",
     "test": "run Chainsaw tests of admission policies, and prove that they can fail",
     "fix": "print the smallest verified fixes as a diff, or write them",
     "explain": "say what a finding code means",
@@ -47,6 +48,13 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """Short, since a command's whole usage would bury the cause, and printable, since it quotes arguments."""
         self.exit(2, f"{self.prog}: {printable(message)}\nSee `{self.prog} --help`.\n")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
+        """PATHs may stand on both sides of an option, which argparse alone does not allow."""
+        parsed, rest = super().parse_known_args(args, namespace)
+        if isinstance(getattr(parsed, "paths", None), list) and all(a == "-" or a[:1] != "-" for a in rest):
+            parsed.paths, rest = [*parsed.paths, *rest], []
+        return parsed, rest
 
 
 class _Version(argparse.Action):

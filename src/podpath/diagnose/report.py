@@ -9,6 +9,7 @@ from podpath.diagnose.fixes import fix_of
 from podpath.diagnose.needs import needs_of
 from podpath.diagnose.proof import Proposal, Prover
 from podpath.diagnose.rows import plain_report
+from podpath.diagnose.scale_up import unseen_autoscaler, with_scale_up
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.trial import Budget, cost_of_run
 from podpath.engine.cluster import Progress
@@ -36,9 +37,8 @@ class Diagnosis:
 
     def report(self, notices: tuple[str, ...] = ()) -> Report:
         needs = needs_of(self.scene)
-        return replace(
-            plain_report(self.scene.cluster), findings=self.findings, needs=needs, notices=notices + self.notices
-        )
+        report = with_scale_up(plain_report(self.scene.cluster), self.scene.store)
+        return replace(report, findings=self.findings, needs=needs, notices=notices + self.notices)
 
 
 def report_on(run: Run, notices: tuple[str, ...] = (), progress: Progress | None = None) -> Report:
@@ -46,11 +46,19 @@ def report_on(run: Run, notices: tuple[str, ...] = (), progress: Progress | None
 
 
 def diagnose(
-    scene: Scene, found: list[Cause] | None = None, progress: Progress | None = None, *, try_fixes: bool = True
+    scene: Scene,
+    found: list[Cause] | None = None,
+    progress: Progress | None = None,
+    *,
+    try_fixes: bool = True,
+    since: int = 0,
 ) -> Diagnosis:
-    """`found` are the causes to report, for a command that has finders of its own."""
+    """`found` are the causes to report, for a command that has finders of its own.
+
+    Trouble that the first `since` steps left behind counts as existing.
+    """
     found = causes.everything(scene) if found is None else found
-    before = Scene(Run((), scene.run.states[:1])) if scene.run.steps else None
+    before = Scene(Run(scene.run.steps[:since], scene.run.states[: since + 1])) if scene.run.steps else None
     existing = {id(cause) for cause in found if before and _was_there(before, scene, cause)}
     found = sorted(found, key=lambda cause: (id(cause) in existing, _SEVERITIES.index(cause.severity)))
     budget = Budget(max(_LEAST_BUDGET, _RUNS_IN_BUDGET * cost_of_run(scene.run)) if try_fixes else 0)
@@ -64,7 +72,8 @@ def diagnose(
     findings = tuple(
         _finding(scene, cause, each, id(old) in existing) for old, (cause, each) in zip(found, pairs, strict=True)
     )
-    return Diagnosis(scene, findings, pairs, (*scene.notices, *[_OUT_OF_BUDGET] * (budget.left <= 0)))
+    scaling = unseen_autoscaler(scene) if any(cause.stage == "scheduler" for cause in found) else ()
+    return Diagnosis(scene, findings, pairs, (*scene.notices, *scaling, *[_OUT_OF_BUDGET] * (budget.left <= 0)))
 
 
 def _finding(scene: Scene, cause: Cause, proposals: list[Proposal], existing: bool) -> Finding:
@@ -92,7 +101,8 @@ def _was_there(before: Scene, after: Scene, cause: Cause) -> bool:
     def unchanged(key: Key) -> bool:
         was, now = ({p.key for p in scene.pods_by_workload.get(key, ()) if p.blocker} for scene in (before, after))
         same_errors = _creation_errors(before, key) == _creation_errors(after, key)
-        return (bool(was) or key in before.troubled) and now <= was and same_errors and key not in after.refused_keys
+        refused = key in after.refused_keys and key not in before.refused_keys
+        return (bool(was) or key in before.troubled) and now <= was and same_errors and not refused
 
     return cause.run is None and all(map(unchanged, cause.workloads))
 

@@ -13,6 +13,7 @@ from podpath.engine.admission.request import Refusal
 from podpath.engine.apply import DOCUMENTS, SOURCES
 from podpath.engine.controllers import daemon_set, job
 from podpath.engine.controllers.pod_maker import CREATE_ERRORS, LOOPING
+from podpath.engine.outage import HELD
 from podpath.engine.pod import Pod
 from podpath.engine.removal import DISRUPTED
 from podpath.engine.simulation import Run
@@ -173,4 +174,9 @@ def _without_pods(scene: Scene) -> Iterator[Key]:
     return (lineage(scene.store, key)[-1] for key in keys)
 
 
-TROUBLES: tuple[Callable[[Scene], Iterator[Key]], ...] = (_blocked, _refused, _without_pods)
+def _not_evicted(scene: Scene) -> Iterator[Key]:
+    store = scene.store
+    return (workload_of(store, store.pods[key]) for key in store.read(HELD) if key in store.pods)
+
+
+TROUBLES: tuple[Callable[[Scene], Iterator[Key]], ...] = (_blocked, _refused, _without_pods, _not_evicted)

@@ -61,7 +61,10 @@ class Verdict(NamedTuple):
 
 
 def changed_steps(steps: tuple[Step, ...], remedies: Iterable[Remedy]) -> Changed:
-    """Documents of the steps are edited where they stand. What exists already is patched ahead of them."""
+    """Documents of the steps are edited where they stand. What exists already is patched ahead of them.
+
+    Every change comes before an outage, since it is to prepare for one.
+    """
     edited: dict[Document, Document] = {}
     added: list[Document] = []
     deleted: list[Document] = []
@@ -82,8 +85,13 @@ def changed_steps(steps: tuple[Step, ...], remedies: Iterable[Remedy]) -> Change
     supplies = tuple(each for each in added if each.obj["kind"] in _SUPPLIES)
     before = [Step("fix", tuple(each for each in added if each not in supplies)), Step("fix", patches, patch=True)]
     after = [Step("fix", tuple(deleted), delete=True, missing_ok=True), Step("fix", supplies)]
-    steps = _with_setup(tuple(middle), [step for step in before if step.documents])
-    return Changed((*steps, *(step for step in after if step.documents)), {new: old for old, new in edited.items()})
+    steps = tuple(middle)
+    outage = next((index for index, step in enumerate(steps) if step.outage), len(steps))
+    ahead = _with_setup(steps[:outage], [step for step in before if step.documents])
+    return Changed(
+        (*ahead, *(step for step in after if step.documents), *steps[outage:]),
+        {new: old for old, new in edited.items()},
+    )
 
 
 def judge(before: Scene, after: Scene, targets: Collection[Key], victims: Collection[Key] = ()) -> Verdict:

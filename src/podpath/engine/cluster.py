@@ -15,6 +15,7 @@ from podpath.engine.controllers.manager import CONTROLLERS, Manager
 from podpath.engine.controllers.namespace import found_cluster
 from podpath.engine.controllers.pod_maker import CREATE_ERRORS, LOOPING
 from podpath.engine.kubelet.start import start_pods
+from podpath.engine.outage import take_out
 from podpath.engine.pod import Pod, changed
 from podpath.engine.removal import finish_terminating
 from podpath.engine.scenario import Settings, Step
@@ -70,10 +71,16 @@ class Cluster:
         return other
 
     def run(self, step: Step, progress: Progress | None = None) -> None:
-        """Applies or deletes a step's documents in order, and settles."""
+        """Applies or deletes a step's documents in order, or plays its outage, and settles."""
         if step.after_success and self._hook_failed:
             return
         self._break_loops()
+        if step.outage:
+            take_out(self, step, progress)
+        else:
+            self._write(step, progress)
+
+    def _write(self, step: Step, progress: Progress | None) -> None:
         if not step.delete:
             self._expect(step.documents)
         applied = []

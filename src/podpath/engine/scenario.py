@@ -1,11 +1,14 @@
 """The engine's whole input: what exists, what is applied, and how much of the cluster that is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from podpath.kube.document import Document
-from podpath.kube.objects import Key
+from podpath.kube.objects import Key, Labels, Obj
 from podpath.kube.version import DEFAULT_VERSION, KubeVersion
+
+Outage = Literal["drain", "upgrade", "loss"]
 
 
 class User(NamedTuple):
@@ -32,6 +35,22 @@ class Knowledge:
         return self.complete or (key.kind, "") in self.listed or (key.kind, key.namespace) in self.listed
 
 
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Nodes that an autoscaler may add."""
+
+    name: str
+    most: int
+    """Its greatest size, members included."""
+    template: Obj
+    """A Node without a name or a zone."""
+    zones: Mapping[str, Labels]
+    """The labels that a node gets in each. In a cluster without zones there is one, with an empty name."""
+    members: frozenset[str]
+    """The nodes that it has at the start."""
+    document: Document
+
+
 @dataclass(frozen=True)
 class Settings:
     knowledge: Knowledge = field(default_factory=Knowledge)
@@ -41,6 +60,7 @@ class Settings:
     operators: frozenset[str] = frozenset()
     assume_webhooks_allow: bool = False
     seed: int = 0
+    pools: tuple[Pool, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +78,12 @@ class Step:
     """The step's Jobs and bare pods exit with success once they have started, as Helm waits for its hooks to."""
     after_success: bool = False
     """Skipped if an earlier `run_to_completion` step left a Job or pod unfinished, as Helm keeps a failed hook."""
+    outage: Outage | None = None
+    """The documents name nodes, and this befalls them."""
+    lost_zones: tuple[str, ...] = ()
+    """Zones that go with the outage, so that no node can be added there."""
+    path: str | None = field(default=None, compare=False)
+    """The PATH that it was read from."""
 
 
 @dataclass(frozen=True)

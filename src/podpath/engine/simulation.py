@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from podpath.engine.addons import with_addons
+from podpath.engine.autoscaler import Autoscaler
 from podpath.engine.cluster import Cluster, Progress
 from podpath.engine.existing.load import load_existing
 from podpath.engine.ideal import use_ideal_nodes
@@ -34,7 +35,9 @@ def simulate(scenario: Scenario, progress: Progress | None = None) -> Run:
 def starting_cluster(scenario: Scenario) -> Cluster:
     cluster = Cluster(with_addons(scenario))
     documents = [*scenario.existing, *(each for step in scenario.steps for each in step.documents)]
-    if cluster.store.is_unknown(Key("Node", "", "")) and not any(each.obj["kind"] == "Node" for each in documents):
+    if scenario.settings.pools:
+        cluster.supply = Autoscaler()
+    elif cluster.store.is_unknown(Key("Node", "", "")) and not any(each.obj["kind"] == "Node" for each in documents):
         use_ideal_nodes(cluster)
     if scenario.existing:
         load_existing(cluster.store, scenario.existing, final=not scenario.steps)

@@ -19,6 +19,8 @@ class Inputs:
     context: str | None = None
     """A kubeconfig context to read live; the empty name is the current one."""
     nodes: tuple[str, ...] = ()
+    pools: str | None = None
+    """A file of node pools that an autoscaler may grow."""
     namespace: str | None = None
     values: tuple[str, ...] = ()
     """Helm values files."""
@@ -33,9 +35,9 @@ class Inputs:
     def validate(self) -> None:
         if sum((bool(self.cluster), self.context is not None, bool(self.nodes))) > 1:
             raise InputError("give only one of --cluster, --context and --nodes")
-        if (*self.paths, *self.cluster, *self.values).count("-") > 1:
+        if (*self.paths, *self.cluster, *self.values, self.pools).count("-") > 1:
             raise InputError("standard input (`-`) can be read only once")
-        if "" in (*self.paths, *self.cluster, *self.values):
+        if "" in (*self.paths, *self.cluster, *self.values, self.pools):
             raise InputError("a file name is empty; is a shell variable not set?")
         if self.namespace is not None and not re.fullmatch(NAMESPACE, self.namespace):
             raise InputError(f"`{self.namespace}` is no namespace: use up to 63 lower-case letters, digits and dashes")

@@ -77,6 +77,14 @@ def _load(inputs: Inputs, progress: Progress, events: bool) -> Loaded:
         operators=frozenset(inputs.operators),
         assume_webhooks_allow=inputs.assume_webhooks_allow,
     )
+    if inputs.pools:
+        from podpath.sources.pools import read_pools
+
+        documents = (
+            *state.documents,
+            *(each for step in (*pools, *steps) if not step.delete for each in step.documents),
+        )
+        settings = replace(settings, pools=read_pools(inputs.pools, documents, notices))
     if inputs.paths and not any(step.documents for step in steps):
         raise InputError("; ".join(["there are no Kubernetes objects to check", *paths.notices]))
     existing = _restored(state, steps, settings.namespace) if state.documents and steps else state.documents

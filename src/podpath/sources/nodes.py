@@ -8,12 +8,13 @@ from string import ascii_lowercase
 
 from podpath.errors import InputError
 from podpath.kube.document import Document
-from podpath.kube.objects import Obj
+from podpath.kube.objects import Obj, with_value
 from podpath.kube.quantity import QuantityError, parse_quantity
 from podpath.sources.limits import MAX_NODES
 
 OPTION = "--nodes"
 
+_ZONE = "topology.kubernetes.io/zone"
 _DEFAULTS = {"pods": "110", "ephemeral-storage": "100Gi"}
 _UNITS = {"cpu": "cpu", "gpu": "nvidia.com/gpu", "pod": "pods", "disk": "ephemeral-storage"}
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
@@ -46,20 +47,33 @@ def node_documents(specs: Sequence[str]) -> tuple[Document, ...]:
     return tuple(documents)
 
 
+def template_of(spec: str) -> tuple[Obj, list[str]]:
+    """A node of this size, and the zones that the spec names. Raises `ValueError`."""
+    pool = _parsed(spec)
+    if pool.count != 1:
+        raise ValueError("a template describes one node; leave the count out")
+    return with_value(_node(pool, "template", ""), ("metadata", "labels", _ZONE), None), pool.zones
+
+
 def _pool(spec: str) -> _Pool:
-    pool, rest = _Pool(), spec.strip()
-    if count := re.match(r"([0-9]{1,9}) *[xX\u00d7]", rest):
-        pool.count, rest = int(count[1]), rest[count.end() :]
     try:
-        for part in filter(None, map(str.strip, rest.split(","))):
-            _add(pool, part)
-        if not pool.count:
-            raise ValueError("a pool needs at least one node")
-        if not {"cpu", "memory"} <= pool.resources.keys():
-            raise ValueError("give CPU and memory, as in 3x4cpu,16Gi")
+        pool = _parsed(spec)
     except ValueError as error:
         raise InputError(f"{OPTION} {spec}: {error}") from None
     pool.zones = pool.zones or _zones(3)
+    return pool
+
+
+def _parsed(spec: str) -> _Pool:
+    pool, rest = _Pool(), spec.strip()
+    if count := re.match(r"([0-9]{1,9}) *[xX\u00d7]", rest):
+        pool.count, rest = int(count[1]), rest[count.end() :]
+    for part in filter(None, map(str.strip, rest.split(","))):
+        _add(pool, part)
+    if not pool.count:
+        raise ValueError("a pool needs at least one node")
+    if not {"cpu", "memory"} <= pool.resources.keys():
+        raise ValueError("give CPU and memory, as in 3x4cpu,16Gi")
     return pool
 
 
@@ -118,7 +132,7 @@ def _node(pool: _Pool, name: str, zone: str) -> Obj:
         "kubernetes.io/hostname": name,
         "kubernetes.io/os": "linux",
         "kubernetes.io/arch": "amd64",
-        "topology.kubernetes.io/zone": zone,
+        _ZONE: zone,
     }
     size = _DEFAULTS | pool.resources
     return {

@@ -1,6 +1,6 @@
 """What each PATH is (a file, a folder, a chart or a kustomization), and the steps that it stands for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,26 +25,29 @@ class Paths:
 
     def __init__(self, inputs: Inputs) -> None:
         self.notices: list[str] = []
-        self._items: list[Step | Release] = []
+        self._items: list[tuple[str, Step | Release]] = []
         paths = [_whole(path) for path in inputs.paths]
         releases = self._releases([path for path in paths if _is_chart(path)], inputs)
-        for path in paths:
-            self._items += [releases[path]] if path in releases else self._plain_steps(path)
+        for given, path in zip(inputs.paths, paths, strict=True):
+            items: Sequence[Step | Release] = [releases[path]] if path in releases else self._plain_steps(path)
+            self._items += [(given, item) for item in items]
 
     def preview(self) -> Iterator[Document]:
         """The objects as they would be on a first install, to tell what to read from a live cluster."""
-        for item in self._items:
+        for _, item in self._items:
             yield from item.documents
 
     def steps(self, state: State, version: KubeVersion) -> list[Step]:
         steps: list[Step] = []
-        for item in self._items:
+        for path, item in self._items:
             if isinstance(item, Step):
-                steps.append(replace(item, documents=tuple(profiles.with_configurations(item.documents, item.delete))))
+                steps.append(
+                    replace(item, documents=tuple(profiles.with_configurations(item.documents, item.delete)), path=path)
+                )
             else:
                 from podpath.sources.helm.planning import planned
 
-                steps += planned(item, state, version, steps, self.notices)
+                steps += [replace(each, path=path) for each in planned(item, state, version, steps, self.notices)]
         return steps
 
     def _releases(self, charts: list[str], inputs: Inputs) -> dict[str, "Release"]:

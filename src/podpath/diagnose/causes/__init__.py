@@ -4,7 +4,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from podpath.diagnose.cause import Cause
-from podpath.diagnose.causes import losses, near_misses, pods, refusals, status, tomorrow, unknowns, virtual_nodes
+from podpath.diagnose.causes import (
+    evictions,
+    losses,
+    near_misses,
+    pods,
+    refusals,
+    status,
+    tomorrow,
+    unknowns,
+    virtual_nodes,
+)
 from podpath.diagnose.scene import Scene
 from podpath.kube.objects import Key
 
@@ -13,6 +23,7 @@ FAILURES: tuple[Callable[[Scene, frozenset[Key] | None], Iterable[Cause]], ...] 
     pods.find,
     losses.find_failures,
     status.find,
+    evictions.find,
 )
 """They explain `Scene.troubled`, all of it or only some workloads, and run again on the result of a trial."""
 WARNINGS: tuple[Callable[[Scene], Iterable[Cause]], ...] = (

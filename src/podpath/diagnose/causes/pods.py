@@ -7,6 +7,7 @@ from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.causes import claims, configuration, refusals, scheduling, sharing, untried
 from podpath.diagnose.causes.refusals.refused import Refused
 from podpath.diagnose.causes.scheduling.analysis import is_older
+from podpath.diagnose.scale_up import with_pools
 from podpath.diagnose.scene import Scene, Subject, is_placeholder
 from podpath.diagnose.written import kubectl, stub
 from podpath.engine.controllers import revisions
@@ -72,7 +73,7 @@ def _cause(subject: Subject) -> Cause:
         cause = Cause("placeholder-pending", subject.workload, summary, "scheduler", marks, severity="warning")
     else:
         cause = EXPLAINERS[reason.code](subject, reason)
-    return replace(cause, message=said.message)
+    return with_pools(replace(cause, message=said.message), subject)
 
 
 def _is_stale(subject: Subject) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from podpath.diagnose.scene import Scene, has_started, is_placeholder
+from podpath.diagnose.whatif.outcome import after
 from podpath.diagnose.whatif.shortage import Shortage, shortage_of
 from podpath.engine.cluster import Progress
 from podpath.engine.scenario import Step
@@ -26,6 +27,8 @@ class Room:
     """What stops the next one. None if the count reached the most that was asked for."""
     evicted: tuple[Key, ...]
     """Workloads, other than placeholders, that lose pods to make this room."""
+    full: Scene
+    """The cluster with all that fit."""
     scene: Scene
     """The cluster with all that fit, and at least one that does not."""
     stopped: frozenset[Key]
@@ -41,13 +44,14 @@ def room_for_copies(
         if progress:
             progress(_COUNTING, count, 0)
         batch = [copy(number) for number in range(count + 1, min(count + count // 3 + 1, most) + 1)]
-        scene = _after(scene.run, Step("fit", tuple(document for each in batch for document in each)))
+        start, scene = scene, after(scene.run, _applying(batch))
         copies = [frozenset(map(scene.key_of, each)) for each in batch]
         stopped = [keys for keys in copies if not _starts(scene, keys)]
         count += len(batch) - len(stopped)
         if stopped:
-            return _room(run, scene, count, stopped[0])
-    return _room(run, scene, count, frozenset())
+            fitting = [each for each, keys in zip(batch, copies, strict=True) if _starts(scene, keys)]
+            return _room(run, count, after(start.run, _applying(fitting)), scene, stopped[0])
+    return _room(run, count, scene, scene, frozenset())
 
 
 def room_for_replicas(
@@ -60,7 +64,7 @@ def room_for_replicas(
     def attempt(more: int) -> Scene:
         if progress:
             progress(_COUNTING, more, 0)
-        return _after(run, scaled(more))
+        return after(run, scaled(more)) if more else Scene(run)
 
     def falls_short(more: int) -> bool:
         return attempt(more).running[key] - running < more
@@ -68,16 +72,16 @@ def room_for_replicas(
     fits, tried = 0, 1
     while not falls_short(tried):
         if tried >= most:
-            return _room(run, attempt(tried), tried, frozenset())
+            return _room(run, tried, attempt(tried), attempt(tried), frozenset())
         fits, tried = tried, min(tried * 2, most)
     count = attempt(tried).running[key] - running
     if count < fits:  # a queue admits all of its pods or none
         count = fits + bisect_left(range(fits + 1, tried), True, key=falls_short)
-    return _room(run, attempt(count + 1), count, frozenset([key]))
+    return _room(run, count, attempt(count), attempt(count + 1), frozenset([key]))
 
 
-def _after(run: Run, step: Step) -> Scene:
-    return Scene(run.replay((*run.steps, step)))
+def _applying(copies: list[Sequence[Document]]) -> Step:
+    return Step("fit", tuple(document for each in copies for document in each))
 
 
 def _starts(scene: Scene, keys: frozenset[Key]) -> bool:
@@ -85,8 +89,8 @@ def _starts(scene: Scene, keys: frozenset[Key]) -> bool:
     return bool(pods) and all(map(has_started, pods)) and scene.troubled.isdisjoint(keys)
 
 
-def _room(run: Run, scene: Scene, count: int, stopped: frozenset[Key]) -> Room:
-    store, earlier = scene.store, run.cluster.store.read(PREEMPTED)
+def _room(run: Run, count: int, full: Scene, scene: Scene, stopped: frozenset[Key]) -> Room:
+    store, earlier = full.store, run.cluster.store.read(PREEMPTED)
     victims = (each.victim for time, each in store.read(PREEMPTED).items() if time not in earlier)
     evicted = dict.fromkeys(workload_of(store, pod) for pod in victims if not is_placeholder(pod))
-    return Room(count, shortage_of(scene, stopped) if stopped else None, tuple(evicted), scene, stopped)
+    return Room(count, shortage_of(scene, stopped) if stopped else None, tuple(evicted), full, scene, stopped)

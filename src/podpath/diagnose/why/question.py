@@ -38,7 +38,7 @@ class Question:
         kind, _, name = self.target.rpartition("/")
         pods = (pod for key, pod in store.pods.items() if key.name == name and self.namespace in (None, key.namespace))
         tops |= {pod.key: workload_of(store, pod) for pod in pods}
-        found = {top for key, top in tops.items() if key.name == name and _is_kind(kind, key)}
+        found = {top for key, top in tops.items() if key.name == name and is_kind(kind, key)}
         if not found:
             raise InputError(self._not_found(scene, name, [key.name for key in tops]))
         return found
@@ -51,6 +51,6 @@ class Question:
         return f"{missing}; did you mean {near[0]}?" if near else missing
 
 
-def _is_kind(written: str, key: Key) -> bool:
+def is_kind(written: str, key: Key) -> bool:
     word = written.lower().partition(".")[0]
     return _SHORT.get(word, word) in ("", key.bare_kind.lower(), guess_plural(key.bare_kind))

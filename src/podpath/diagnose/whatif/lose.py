@@ -1,0 +1,123 @@
+"""`what-if lose`: nodes or zones vanish, with no drain and no regard for budgets."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from podpath.diagnose import causes
+from podpath.diagnose.cause import Cause, address
+from podpath.diagnose.scene import Scene, is_placeholder
+from podpath.diagnose.whatif import harm, targets
+from podpath.diagnose.whatif.moves import Move, moves_answer, moves_in
+from podpath.diagnose.whatif.outcome import after, assumed_owners, report_of, usual_causes
+from podpath.engine.autoscaler import ADDED
+from podpath.engine.cluster import Progress
+from podpath.engine.outage import ASSUMED_OWNERS
+from podpath.engine.scenario import Step
+from podpath.engine.scheduler.nodes import ZONE
+from podpath.engine.simulation import Run
+from podpath.errors import InputError
+from podpath.kube.objects import Key
+from podpath.report import Answer, Report
+from podpath.words import plural, some_of
+
+_MOST_EXPLAINED = 20
+"""Each finding keeps the cluster in which it shows, and its fixes are tried there."""
+_ONCE_DELETED = (
+    "a lost node is taken to be deleted; while its Node object stays, a StatefulSet does not replace the pods on it"
+)
+
+_Row = tuple[str, int, int, int, int, str | None]
+
+
+def lose(run: Run, names: Sequence[str], progress: Progress | None = None) -> Report:
+    nodes, zones = _meant(run, names)
+    lost = dict.fromkeys([*nodes, *(node for zone in zones for node in targets.all_zones(run)[zone])])
+    scene = after(run, replace(targets.outage("loss", lost), lost_zones=tuple(zones)))
+    moves = moves_in(scene)
+    what = some_of([*nodes, *(f"zone {zone}" for zone in zones)])
+    found = [*usual_causes(run, scene), *harm.not_replaced(scene, drained=False), *harm.lost_data(scene, drained=False)]
+    notices = [_ONCE_DELETED] * _has_stateful_pods(moves)
+    return report_of(run, scene, found, moves_answer(f"Without {what}", moves), progress, notices)
+
+
+def lose_each(run: Run, unit: str, progress: Progress | None = None) -> Report:
+    """`unit` is `node` or `zone`. Each is lost on its own. The report's pods are the cluster's with nothing lost."""
+    steps, survey = _single_losses(run, unit), _Survey(Scene(run))
+    for done, (name, step) in enumerate(steps.items()):
+        if progress:
+            progress(f"Losing each {unit}", done, len(steps))
+        survey.add(name, after(run, step))
+    rows = sorted(survey.rows, key=lambda row: (row[5] is None, -row[3]))
+    harmful = sum(row[5] is not None for row in rows)
+    title = f"Everything comes back after the loss of any one of {plural(len(rows), unit)}"
+    if harmful:
+        title = f"Something does not come back after the loss of {harmful:,} of {plural(len(rows), unit)}"
+    answer = Answer("losses", title, (unit, "pods", "back", "not back", "new nodes", "workloads"), tuple(rows))
+    return report_of(run, survey.before, list(survey.causes()), answer, progress, survey.notices())
+
+
+@dataclass
+class _Survey:
+    before: Scene
+    rows: list[_Row] = field(default_factory=list)
+    explained: list[Cause] = field(default_factory=list)
+    hurt_by: dict[Key, list[str]] = field(default_factory=dict)
+    owners: dict[Key, bool] = field(default_factory=dict)
+    stateful: bool = False
+
+    def add(self, name: str, scene: Scene) -> None:
+        moves = moves_in(scene)
+        down = [move for move in moves if move.to is None]
+        gone = list(harm.not_replaced(scene, drained=False))
+        short = [move.workload for move in down if not is_placeholder(move.pod)]
+        newly_troubled = sorted(scene.troubled - self.before.troubled)
+        hurt = list(dict.fromkeys([*short, *newly_troubled, *(cause.workload for cause in gone)]))
+        new_nodes = len(scene.store.read(ADDED)) - len(self.before.store.read(ADDED))
+        listed = some_of([address(key) for key in hurt]) or None
+        self.rows.append((name, len(moves), len(moves) - len(down), len(down), new_nodes, listed))
+        if (fresh := frozenset(hurt).difference(self.hurt_by)) and len(self.explained) < _MOST_EXPLAINED:
+            found = (*causes.failures(scene, fresh), *gone)
+            self.explained += (replace(cause, run=scene.run) for cause in found if cause.workload in fresh)
+        for key in hurt:
+            self.hurt_by.setdefault(key, []).append(name)
+        self.owners.update(scene.store.read(ASSUMED_OWNERS))
+        self.stateful |= _has_stateful_pods(moves)
+
+    def causes(self) -> Iterator[Cause]:
+        for cause in self.explained:
+            first, *others = self.hurt_by[cause.workload]
+            notes = [f"It is also short of pods without {some_of(others, 3, ' or ')}."] * bool(others)
+            yield replace(cause, summary=f"without {first}, {cause.summary}", notes=(*cause.notes, *notes))
+
+    def notices(self) -> Iterator[str]:
+        if unexplained := self.hurt_by.keys() - {key for cause in self.explained for key in cause.workloads}:
+            more = plural(len(unexplained), "workload")
+            yield f"the table has {more} with no finding here; `podpath what-if lose NAME` explains one loss in full"
+        yield from assumed_owners(self.owners)
+        yield from [_ONCE_DELETED] * self.stateful
+
+
+def _single_losses(run: Run, unit: str) -> dict[str, Step]:
+    if unit == "node":
+        return {name: targets.outage("loss", [name]) for name in targets.all_nodes(run)}
+    if not (zones := targets.all_zones(run)):
+        raise InputError(f"no node has the label {ZONE}, so there are no zones to lose")
+    return {zone: replace(targets.outage("loss", nodes), lost_zones=(zone,)) for zone, nodes in zones.items()}
+
+
+def _meant(run: Run, names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The nodes and the zones. A name that both have is the node's, unless it is written as zone/NAME."""
+    known = {"node": targets.all_nodes(run), "zone": list(targets.all_zones(run))}
+    found: dict[str, list[str]] = {"node": [], "zone": []}
+    for written in dict.fromkeys(names):
+        prefix, _, name = written.rpartition("/")
+        units = [unit for unit in known if prefix.removesuffix("s") in ("", unit)]
+        unit = next((each for each in units if name in known[each]), None)
+        if unit is None:
+            raise targets.not_found(" or ".join(units), name, [each for unit in units for each in known[unit]])
+        found[unit].append(name)
+    return found["node"], found["zone"]
+
+
+def _has_stateful_pods(moves: list[Move]) -> bool:
+    return any(move.workload.kind == "StatefulSet" and move.to for move in moves)

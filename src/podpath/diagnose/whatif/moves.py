@@ -1,0 +1,80 @@
+"""What became of each pod that an outage took off its node, or tried to."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from podpath.diagnose.scene import Scene, has_started
+from podpath.engine.controllers import job
+from podpath.engine.outage import DISPLACED, HELD
+from podpath.engine.pod import Pod
+from podpath.engine.workloads import workload_of
+from podpath.kube.objects import Key
+from podpath.report import Answer
+
+Outcome = Literal["blocked", "stranded", "gone", "returns", "moves"]
+_WORST_FIRST: tuple[Outcome, ...] = ("blocked", "stranded", "gone", "returns", "moves")
+_PHRASES = ("cannot be evicted", "stranded", "gone for good", "back on a drained node", "moved")
+
+
+class Move(NamedTuple):
+    pod: Pod
+    workload: Key
+    outcome: Outcome
+    to: str | None = None
+
+
+def moves_in(scene: Scene) -> list[Move]:
+    """The run's last step is the outage."""
+    store = scene.store
+    displaced: dict[Key, list[Pod]] = {}
+    for pod in store.read(DISPLACED).values():
+        displaced.setdefault(workload_of(store, pod), []).append(pod)
+    held = (store.pods[key] for key in store.read(HELD) if key in store.pods)
+    moves = [Move(pod, workload_of(store, pod), "blocked") for pod in held]
+    moves += [move for workload, pods in displaced.items() for move in _replaced(scene, workload, pods)]
+    return sorted(moves, key=lambda move: (_WORST_FIRST.index(move.outcome), move.pod.key))
+
+
+def local_volumes(pod: Pod) -> list[int]:
+    """The indexes of the volumes whose data goes when the pod does."""
+    return [index for index, volume in enumerate(pod.shape.volumes) if "emptyDir" in volume or "ephemeral" in volume]
+
+
+def moves_answer(headline: str, moves: list[Move]) -> Answer:
+    counts = Counter(move.outcome for move in moves)
+    parts = [f"{counts[each]:,} {phrase}" for each, phrase in zip(_WORST_FIRST, _PHRASES, strict=True) if counts[each]]
+    rows = tuple(
+        (
+            move.pod.key.namespace,
+            move.pod.key.name,
+            str(move.workload),
+            move.outcome,
+            move.pod.node,
+            move.to,
+            move.outcome != "blocked" and bool(local_volumes(move.pod)),
+        )
+        for move in moves
+    )
+    columns = ("namespace", "pod", "workload", "outcome", "from", "to", "loses data")
+    return Answer("moves", f"{headline}; pods: {', '.join(parts) or 'none to move'}", columns, rows)
+
+
+def _replaced(scene: Scene, workload: Key, pods: list[Pod]) -> Iterator[Move]:
+    """A pod's successor is the new one of its name, or else any other new one."""
+    start, out = (
+        scene.run.states[-2].store.time,
+        {each.obj["metadata"]["name"] for each in scene.run.steps[-1].documents},
+    )
+    new = {p.key: p for p in scene.pods_by_workload.get(workload, ()) if p.created > start and has_started(p)}
+    namesakes = {pod.key: new.pop(pod.key) for pod in pods if pod.key in new}
+    others = iter(new.values())
+    for pod in pods:
+        if successor := namesakes.get(pod.key) or next(others, None):
+            yield Move(pod, workload, "returns" if successor.node in out else "moves", successor.node)
+        else:
+            yield Move(pod, workload, "stranded" if pod.owner and not _has_ended(scene, pod.owner) else "gone")
+
+
+def _has_ended(scene: Scene, owner: Key) -> bool:
+    return owner.kind == "Job" and job.ending(scene.store.get(owner) or {}) is not None

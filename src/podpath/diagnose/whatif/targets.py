@@ -1,0 +1,71 @@
+"""From the names in a question to the nodes, zones and workloads of the cluster."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from podpath.diagnose.why.question import is_kind
+from podpath.diagnose.written import stub
+from podpath.engine.ideal import IdealNodes
+from podpath.engine.scenario import Outage, Step
+from podpath.engine.scheduler.nodes import ZONE
+from podpath.engine.simulation import Run
+from podpath.errors import InputError
+from podpath.kube.objects import Key, controller_of, labels_of
+from podpath.words import near_miss, some_of
+
+SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController")
+NO_NODES = "the cluster has no nodes; give it with --cluster, --context or --nodes, or as manifests"
+
+
+def outage(kind: Outage, nodes: Iterable[str]) -> Step:
+    return Step(kind, tuple(stub(Key("Node", "", name)) for name in nodes), outage=kind)
+
+
+def all_nodes(run: Run) -> list[str]:
+    """By name, with node-2 ahead of node-10."""
+    names = [key.name for key in run.cluster.store.all("Node")]
+    if not names or isinstance(run.cluster.supply, IdealNodes):
+        raise InputError(NO_NODES)
+    return sorted(names, key=lambda name: re.sub("[0-9]+", lambda number: number[0].zfill(20), name))
+
+
+def all_zones(run: Run) -> dict[str, list[str]]:
+    zones: dict[str, list[str]] = {}
+    for name in all_nodes(run):
+        if zone := labels_of(run.cluster.store.get(Key("Node", "", name)) or {}).get(ZONE):
+            zones.setdefault(zone, []).append(name)
+    return dict(sorted(zones.items()))
+
+
+def named_nodes(run: Run, written: Sequence[str]) -> list[str]:
+    known = all_nodes(run)
+    names = list(dict.fromkeys(re.sub("^nodes?/", "", each) for each in written))
+    for name in names:
+        if name not in known:
+            raise not_found("node", name, known)
+    return names
+
+
+def named_workload(run: Run, written: str, namespace: str | None) -> Key:
+    """NAME or KIND/NAME, of something with replicas. With no namespace given, it may be in any."""
+    store = run.cluster.store
+    kind, _, name = written.rpartition("/")
+    if kind and not any(is_kind(kind, Key(each, "", "")) for each in SCALABLE):
+        raise InputError(f"{written} has no replicas; name one of these kinds: {', '.join(SCALABLE)}")
+    keys = [key for each in SCALABLE for key in store.all(each) if is_kind(kind, key)]
+    found = [key for key in keys if key.name == name and namespace in (None, key.namespace)]
+    found = [key for key in found if key.namespace == store.settings.namespace] or found
+    if not found:
+        known = [key.name for key in keys if namespace in (None, key.namespace)]
+        raise not_found(kind or "workload", name + f" in {namespace}" * bool(namespace), known)
+    if len(found) > 1:
+        raise InputError(f"{written} could be {some_of([f'{key} -n {key.namespace}' for key in found], 3, ' or ')}")
+    if (owner := controller_of(store.get(found[0]) or {})) and store.get(owner):
+        raise InputError(f"{owner} controls {found[0]}, and would undo the change")
+    return found[0]
+
+
+def not_found(noun: str, name: str, known: Sequence[str]) -> InputError:
+    near = near_miss(name, known)
+    hint = f"; did you mean {near}?" if near else f"; the input has {some_of(known) or 'none'}"
+    return InputError(f"there is no {noun} {name}{hint}")
