@@ -1,6 +1,7 @@
 """Finds what serves a kind in this cluster: the API server itself, or a definition, given or assumed."""
 
 from podpath.engine.admission.request import Request
+from podpath.engine.operators.known import is_operated
 from podpath.engine.store import Store
 from podpath.kube import kinds
 from podpath.kube.kinds import Resource
@@ -28,7 +29,8 @@ def find(store: Store, api_version: str, kind: str) -> Resource | None:
     if known:
         return known
     guess = Resource(group, version, kind, kinds.guess_plural(kind), namespaced=True)
-    return guess if store.is_unknown(Key(DEFINITION, "", guess.qualified)) else None
+    installed = is_operated(f"{kind}.{group}", store.settings.operators)
+    return guess if installed or store.is_unknown(Key(DEFINITION, "", guess.qualified)) else None
 
 
 def resource_of(request: Request) -> Resource:

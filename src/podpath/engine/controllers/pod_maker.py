@@ -40,13 +40,19 @@ def pod_from_template(owner: Obj, template: Obj) -> Obj:
 
 
 def create_pods(
-    store: Store, owner: Obj, pod: Obj, count: int, controller: str, vary: Callable[[Shape, int], Shape] | None = None
+    store: Store,
+    owner: Obj,
+    pod: Obj,
+    count: int,
+    controller: str,
+    vary: Callable[[Shape, int], Shape] | None = None,
+    source: Source | None = None,
 ) -> None:
     """Admits `pod` once and creates that many of it, as far as quota lets. `vary` gives each its own shape."""
     key = key_of(owner)
     if count <= 0 or key in store.read(LOOPING):
         return
-    source = store.read(SOURCES).get(key)
+    source = source or store.read(SOURCES).get(key)
     check_pod_limit(store, count, source)
     try:
         request = api.prepared(store, pod, api.controller_user(controller))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from podpath.engine.apply import DOCUMENTS
+from podpath.engine.operators.known import is_operated
 from podpath.engine.pod import Source
 from podpath.engine.queue import names
 from podpath.engine.queue.demand import requests_of
@@ -11,12 +12,10 @@ from podpath.engine.store import Store
 from podpath.kube.objects import Key, Obj, annotations_of, dig, kind_of, labels_of, with_value
 from podpath.kube.quantity import amount_of
 
-_OWNERS = ("Job", "StatefulSet", "Pod")
-
 
 def object_for(store: Store, key: Key) -> Obj | None:
     """The unfinished Workload object of this key's Workload, if there is one."""
-    if key.kind == "StatefulSet":
+    if key.kind not in ("Job", "Pod"):
         found = [each for each in store.all(names.WORKLOAD, key.namespace).values() if key in _owners(each)]
     else:
         found = [each for own, each in store.owned[key].items() if own.kind == names.WORKLOAD]
@@ -27,7 +26,7 @@ def object_for(store: Store, key: Key) -> Obj | None:
 def submission(store: Store, key: Key) -> Submission | None:
     """For a Workload object that stands for nothing that podpath runs. Its quota counts all the same."""
     obj = object_for(store, key)
-    if obj is None or dig(obj, "spec", "active") is False or any(each.kind in _OWNERS for each in _owners(obj)):
+    if obj is None or dig(obj, "spec", "active") is False or any(_is_run(store, each) for each in _owners(obj)):
         return None
     labels = labels_of(obj) | {names.QUEUE_NAME: dig(obj, "spec", "queueName") or ""}
     return Submission(with_value(obj["metadata"], ("labels",), labels), pod_sets_of(store, obj))
@@ -88,6 +87,13 @@ def _column(written: Obj, size: int) -> list[str]:
     if (parts := written.get("individual")) is None:
         return [written.get("universal", "")] * size
     return [parts.get("prefix", "") + root + parts.get("suffix", "") for root in parts["roots"]]
+
+
+def _is_run(store: Store, owner: Key) -> bool:
+    if owner.kind == "Pod":
+        return owner in store.pods
+    modelled = owner.kind in ("Job", "StatefulSet") or is_operated(owner.kind, store.settings.operators)
+    return modelled and store.get(owner) is not None
 
 
 def _owners(obj: Obj) -> list[Key]:

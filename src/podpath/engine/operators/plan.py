@@ -1,0 +1,94 @@
+"""How an operator says "this custom resource makes these pods". Creating them, queueing and diagnosis are shared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from podpath.engine.admission.decoding import decode_stored
+from podpath.engine.admission.request import Refusal
+from podpath.engine.reason import Doubt, Reason
+from podpath.kube import kinds
+from podpath.kube.objects import FieldPath, Obj, dig, format_path
+
+T = TypeVar("T")
+
+_TYPE_NAMES = {dict: "a map", list: "a list", str: "text", int: "a whole number", bool: "true or false"}
+
+
+@dataclass(frozen=True)
+class Dial:
+    """A field of the resource that sets what a pod requests."""
+
+    path: FieldPath
+    amount: int
+    """Its value, in the units of `amount_of`."""
+    working: str = ""
+    """How the request follows from it, if the two differ."""
+    unit: tuple[int, str] | None = None
+    """It is written as a whole number of this unit, with this suffix. None is a Kubernetes quantity."""
+
+
+@dataclass(frozen=True)
+class Role:
+    """Pods that are alike. They are named by their template's `name` or `generateName`."""
+
+    name: str
+    count: int
+    template: Obj
+    written_at: FieldPath
+    """Where the resource holds its own part of the template, or would."""
+    count_at: FieldPath = ()
+    dials: Mapping[str, Dial] = field(default_factory=dict)
+    after: str | None = None
+    """A role whose pods must run first, as they are the ones that ask for these."""
+    vital: bool = False
+    """Losing one of these pods ends the whole run. Other pods are replaced."""
+    stateful_set: Obj | None = None
+    """If set, the pods are those of this StatefulSet, which gets the template and the count."""
+    queued_spec: Obj | None = None
+    """The pod spec to ask Kueue for, if that is not the template's."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    roles: tuple[Role, ...]
+    suspended: bool = False
+    under_way: bool = False
+    """Its status says that the operator has already made its pods."""
+    restarts: bool = False
+    """A run that loses a vital pod starts again."""
+    companions: tuple[Obj, ...] = ()
+    """Other objects that the pods rely on."""
+    doubts: tuple[Doubt, ...] = ()
+    unqueueable: Reason | None = None
+    """Why the operator would refuse to queue it."""
+
+
+class Unworkable(Exception):
+    """The operator makes no pods for this resource. The reason is `operator-refuses`, with the field at fault."""
+
+    def __init__(self, path: FieldPath, message: str) -> None:
+        super().__init__(message)
+        self.reason = Reason("operator-refuses", message, path)
+
+
+def typed(obj: Obj, path: FieldPath, kind: type[T]) -> T | None:
+    """A field of a resource whose schema was perhaps not given, so that nothing has checked it."""
+    for depth in range(1, len(path) + 1):
+        wanted: Any = kind if depth == len(path) else list if isinstance(path[depth], int) else dict
+        if (value := dig(obj, *path[:depth])) is not None and type(value) is not wanted:
+            raise Unworkable(path[:depth], f"{format_path(path[:depth])} must be {_TYPE_NAMES[wanted]}")
+    found: T | None = dig(obj, *path)
+    return found
+
+
+def embedded(obj: Obj, api_version: str, kind: str, **places: FieldPath) -> Obj:
+    """A built-in object, each of whose fields is written at some place in the resource. The result is a copy."""
+    resource = kinds.known(api_version, kind)
+    assert resource is not None
+    written = {name: typed(obj, path, dict) or {} for name, path in places.items()}
+    try:
+        return decode_stored({"apiVersion": api_version, "kind": kind, **written}, resource)
+    except Refusal as refusal:
+        name, *rest = refusal.reasons[0].path
+        raise Unworkable((*places[str(name)], *rest), refusal.reasons[0].message) from None

@@ -1,0 +1,1 @@
+"""Apache's Spark Kubernetes operator, and the pods that Spark builds for it."""
