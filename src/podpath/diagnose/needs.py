@@ -14,6 +14,7 @@ from podpath.engine.controllers import daemon_set
 from podpath.engine.ideal import IdealNodes
 from podpath.engine.kubelet.start import resolve
 from podpath.engine.pod import Pod
+from podpath.engine.queue.names import LOCAL_QUEUE, QUEUE_NAME
 from podpath.engine.scheduler.nodes import HOSTNAME, required_node_terms
 from podpath.engine.scheduler.plugins.inter_pod_affinity import ASSUMED_PARTNERS
 from podpath.engine.scheduler.terms import required_affinity, terms_of
@@ -29,6 +30,7 @@ _FIELDS: dict[str, FieldPath] = {
     "PriorityClass": ("spec", "priorityClassName"),
     "RuntimeClass": ("spec", "runtimeClassName"),
     "Namespace": ("metadata", "namespace"),
+    LOCAL_QUEUE: ("metadata", "labels", QUEUE_NAME),
     "StorageClass": ("spec", "storageClassName"),
     "PersistentVolume": ("spec", "volumeName"),
 }
@@ -73,7 +75,13 @@ def _of_pod(scene: Scene, workload: Key, pod: Pod) -> Iterator[Assumption]:
     store, written = scene.store, scene.template_of(pod)
     for key in pod.shape.assumed:
         if key.kind != "Namespace" and key != Key("ServiceAccount", key.namespace, "default"):
-            yield Assumption(key, workload, written, _FIELDS.get(key.kind, ("spec",)))
+            holder = Written(written.document) if key.kind == LOCAL_QUEUE else written
+            yield Assumption(key, workload, holder, _FIELDS.get(key.kind, ("spec",)))
+    if pod.shape.device_claims:
+        from podpath.engine.devices.limits import assumed
+
+        for key in assumed(store, scene.cluster.scheduler.nodes(), pod):
+            yield Assumption(key._replace(name=key.name or "(any)"), workload, written, ("spec", "resourceClaims"))
     for reference in resolve(store, pod).assumed:
         yield Assumption(reference.key, workload, written, reference.path)
     for (index, _), key in zip(pod.shape.claim_volumes, pod.claims(), strict=True):

@@ -1,6 +1,8 @@
 """The report's table of Kueue's Workloads."""
 
-from podpath.engine.queue.workload import WORKLOADS
+from podpath.engine.queue.integrations.groups import members
+from podpath.engine.queue.names import WORKLOAD
+from podpath.engine.queue.workload import UNQUEUED, WORKLOADS
 from podpath.engine.store import Store
 from podpath.engine.workloads import lineage, workload_of
 from podpath.kube.objects import Key
@@ -19,6 +21,14 @@ def queue_rows(store: Store) -> tuple[QueueRow, ...]:
         )
         for key, workload in store.read(WORKLOADS).items()
     )
+
+
+def held_back(store: Store) -> set[Key]:
+    """What Kueue does not let start."""
+    waiting = [key for key, each in store.read(WORKLOADS).items() if not each.admitted]
+    keys = {known_as(store, key) for key in (*waiting, *store.read(UNQUEUED))}
+    groups = [key for key in keys if key.kind == WORKLOAD]
+    return keys | {workload_of(store, pod) for key in groups for pod in members(store, key)}
 
 
 def known_as(store: Store, key: Key) -> Key:

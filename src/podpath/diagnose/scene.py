@@ -15,6 +15,7 @@ from podpath.engine.controllers import daemon_set, job
 from podpath.engine.controllers.pod_maker import CREATE_ERRORS, LOOPING
 from podpath.engine.outage import HELD
 from podpath.engine.pod import Pod
+from podpath.engine.queue.names import KUEUE
 from podpath.engine.removal import DISRUPTED
 from podpath.engine.simulation import Run
 from podpath.engine.store import Store
@@ -103,6 +104,14 @@ class Scene:
         return {key for source in TROUBLES for key in source(self)}
 
     @cached_property
+    def held_by_kueue(self) -> set[Key]:
+        if KUEUE not in self.store.settings.operators:
+            return set()
+        from podpath.diagnose.queue_rows import held_back
+
+        return held_back(self.store)
+
+    @cached_property
     def refused_keys(self) -> set[Key]:
         return {self.key_of(each.document) for each in self.cluster.refused}
 
@@ -179,4 +188,8 @@ def _not_evicted(scene: Scene) -> Iterator[Key]:
     return (workload_of(store, store.pods[key]) for key in store.read(HELD) if key in store.pods)
 
 
-TROUBLES: tuple[Callable[[Scene], Iterator[Key]], ...] = (_blocked, _refused, _without_pods, _not_evicted)
+def _queued(scene: Scene) -> Iterator[Key]:
+    return iter(scene.held_by_kueue)
+
+
+TROUBLES: tuple[Callable[[Scene], Iterator[Key]], ...] = (_blocked, _refused, _without_pods, _not_evicted, _queued)

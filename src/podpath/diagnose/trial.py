@@ -95,7 +95,7 @@ def changed_steps(steps: tuple[Step, ...], remedies: Iterable[Remedy]) -> Change
 
 
 def judge(before: Scene, after: Scene, targets: Collection[Key], victims: Collection[Key] = ()) -> Verdict:
-    emptied = {key for key in targets if key in before.pods_by_workload and not after.running[key]}
+    emptied = {key for key in targets if key in before.pods_by_workload and not after.running[key]} - {*victims}
     fewer = {key for key, count in before.running.items() if after.running[key] < count and key not in targets}
     evicted = {key for key in fewer if is_placeholder(before.pods_by_workload[key][0])}
     harmed = (fewer - evicted | after.troubled - before.troubled) - {*victims, *targets}

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from podpath.diagnose.cause import Cause
 from podpath.diagnose.causes import (
+    batch,
     evictions,
     losses,
     near_misses,
@@ -21,6 +22,7 @@ from podpath.kube.objects import Key
 FAILURES: tuple[Callable[[Scene, frozenset[Key] | None], Iterable[Cause]], ...] = (
     refusals.find,
     pods.find,
+    batch.find,
     losses.find_failures,
     status.find,
     evictions.find,

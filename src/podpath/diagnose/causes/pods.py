@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from podpath.diagnose.cause import Cause, Harm, Remedy, name
-from podpath.diagnose.causes import claims, configuration, refusals, scheduling, sharing, untried
+from podpath.diagnose.causes import batch, claims, configuration, devices, refusals, scheduling, sharing, untried
 from podpath.diagnose.causes.refusals.refused import Refused
 from podpath.diagnose.causes.scheduling.analysis import is_older
 from podpath.diagnose.scale_up import with_pools
@@ -38,6 +38,7 @@ EXPLAINERS: dict[str, Callable[[Subject, Reason], Cause]] = {
     "claim-not-created": _claim_not_created,
     "claim-unbound": claims.unbound_cause,
     **dict.fromkeys(("claim-deleting", "claim-lost", "claim-not-owned"), claims.unusable),
+    **devices.EXPLAINERS,
     "multi-attach": sharing.multi_attach,
     "volume-single-pod": sharing.stuck_on_single_pod,
     "config-object-missing": configuration.object_missing,
@@ -54,7 +55,7 @@ EXPLAINERS: dict[str, Callable[[Subject, Reason], Cause]] = {
 def find(scene: Scene, only: frozenset[Key] | None) -> Iterator[Cause]:
     by_workload: dict[Key, list[Subject]] = {}
     for subject in scene.subjects:
-        if only is None or subject.workload in only:
+        if (only is None or subject.workload in only) and not batch.waits_for_kueue(subject):
             by_workload.setdefault(subject.workload, []).append(subject)
     for subjects in by_workload.values():
         newest = max((each.pod for each in subjects), key=lambda pod: pod.created)
@@ -72,8 +73,8 @@ def _cause(subject: Subject) -> Cause:
         marks = (subject.written.mark(("spec", "priorityClassName")),)
         cause = Cause("placeholder-pending", subject.workload, summary, "scheduler", marks, severity="warning")
     else:
-        cause = EXPLAINERS[reason.code](subject, reason)
-    return with_pools(replace(cause, message=said.message), subject)
+        cause = batch.in_context(subject, EXPLAINERS[reason.code](subject, reason))
+    return with_pools(replace(cause, message=said.message or cause.message), subject)
 
 
 def _is_stale(subject: Subject) -> bool:

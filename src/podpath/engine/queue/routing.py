@@ -43,11 +43,11 @@ def route(store: Store, workload: Workload) -> ClusterQueue | Reason | Key:
     local_key = local_queue_of(workload)
     key = cluster_queue_of(store, workload)
     if key is None:
-        return _absent(store, local_key, "local-queue-missing")
+        return _absent(store, "local-queue-missing", local_key)
     if stop_policy(store.get(local_key) or {}) != "None":
         return Reason("queue-stopped", f"LocalQueue {workload.queue} is inactive", ("spec", "stopPolicy"), (local_key,))
     if (obj := store.get(key)) is None:
-        return _absent(store, key, "cluster-queue-missing")
+        return _absent(store, "cluster-queue-missing", key, local_key)
     queue = read_cluster_queue(obj)
     return next(_defects(store, queue), queue)
 
@@ -87,8 +87,9 @@ def parts_of(store: Store, queue: ClusterQueue) -> Iterator[Part]:
         yield Part(Key(names.ADMISSION_CHECK, "", name), queue.key, ("spec", *path))
 
 
-def _absent(store: Store, key: Key, code: str) -> Reason | Key:
-    return key if store.is_unknown(key) else Reason(code, f"{key.bare_kind} {key.name} doesn't exist", objects=(key,))
+def _absent(store: Store, code: str, key: Key, *named_by: Key) -> Reason | Key:
+    message = f"{key.bare_kind} {key.name} doesn't exist"
+    return key if store.is_unknown(key) else Reason(code, message, ("spec", "clusterQueue"), (key, *named_by))
 
 
 def _defects(store: Store, queue: ClusterQueue) -> Iterator[Reason]:

@@ -13,11 +13,18 @@ from podpath.engine.workloads import lineage
 from podpath.kube.document import Document
 from podpath.kube.objects import Key
 
+
+def _operator_refuses(refused: Refused) -> Objection:
+    reason = refused.reasons[0]
+    return Objection(reason.code, reason.message, (refused.top.mark(reason.path, "its operator fails on this"),))
+
+
 OBJECTIONS: dict[str, Callable[[Refused], Objection]] = {
     "request-above-limit": limits.request_above_limit,
     **dict.fromkeys(("limit-range-min", "limit-range-max", "limit-range-ratio"), limits.out_of_range),
     "quota-unspecified": limits.unspecified,
     "quota-exceeded": limits.exceeded,
+    "operator-refuses": _operator_refuses,
     "pod-security": rules.pod_security,
     **dict.fromkeys(("policy-denied", "policy-error", "policy-misconfigured"), rules.policy),
     **dict.fromkeys(

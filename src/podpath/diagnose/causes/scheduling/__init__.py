@@ -7,7 +7,7 @@ import numpy as np
 
 from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.causes import rollouts
-from podpath.diagnose.causes.scheduling import neighbours, nodes, resources, room, spread, storage
+from podpath.diagnose.causes.scheduling import devices, neighbours, nodes, resources, room, spread, storage
 from podpath.diagnose.causes.scheduling.analysis import Analysis, Constraint, Explainer, Explanation
 from podpath.diagnose.scene import Subject
 from podpath.engine.scheduler.attempt import Attempt
@@ -22,6 +22,7 @@ EXPLAINERS: dict[str, Explainer] = {
     **neighbours.EXPLAINERS,
     **spread.EXPLAINERS,
     **storage.EXPLAINERS,
+    **devices.EXPLAINERS,
 }
 """By the code of a filter's reason."""
 

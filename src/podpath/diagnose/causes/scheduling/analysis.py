@@ -32,6 +32,7 @@ _NARROWING_ORDER = (
     "profile-affinity",
     "volume-node-affinity",
     "volume-zone",
+    "device-claim-elsewhere",
     "pod-affinity",
     "resource-absent",
     "spread-label",

@@ -25,7 +25,15 @@ _ONE_POD_A_NODE = (
     "disk-conflict",
     "volume-limit",
 )
-_NO_NODE_HELPS = ("volume-single-pod", "pod-affinity", "volume-unavailable", "volume-capacity", "profile-affinity")
+_NO_NODE_HELPS = (
+    "devices-unavailable",
+    "device-claim-elsewhere",
+    "volume-single-pod",
+    "pod-affinity",
+    "volume-unavailable",
+    "volume-capacity",
+    "profile-affinity",
+)
 
 
 def by_priority(analysis: Analysis) -> Iterator[Remedy]:

@@ -1,0 +1,96 @@
+"""A pod whose ResourceClaims stop it before any node is looked at, or make the scheduler fail."""
+
+import re
+
+from podpath.diagnose.cause import Cause, Harm, Remedy, name
+from podpath.diagnose.causes import refusals
+from podpath.diagnose.causes.refusals.refused import Refused
+from podpath.diagnose.scene import Scene, Subject
+from podpath.diagnose.written import Written
+from podpath.engine.devices.claims import CLAIM, TEMPLATE, Use
+from podpath.engine.reason import Reason
+from podpath.kube.objects import FieldPath, Key
+from podpath.words import is_slip
+
+_SILENT = "Kubernetes will say nothing at all: the pod stays Pending with no condition."
+_LOOKUP = r"""(device\.(?:attributes|capacity)\[["'][^"']+["']\])\.{}\b"""
+
+
+def claim_written(scene: Scene, use: Use) -> Written | None:
+    """Where a claim's spec is written: in the claim, or in its template."""
+    written = scene.written(use.named)
+    return Written(written.document, ("spec",)) if written and use.named.kind == TEMPLATE else written
+
+
+def missing(subject: Subject, reason: Reason) -> Cause:
+    key, written = reason.objects[0], subject.written
+    remedies = _others(subject.scene, key, written, reason.path)
+    twin = key._replace(kind=TEMPLATE if key.kind == CLAIM else CLAIM)
+    if subject.store.get(twin):
+        field = f"r{twin.kind[1:]}Name"
+        edit = written.edit(reason.path[:-1], {"name": written.get(*reason.path[:-1], "name"), field: key.name})
+        remedies += (Remedy(f"write {field}", "none", Harm.NONE, (edit,)),)
+    state = "is being deleted" if reason.code == "device-claim-deleting" else "does not exist"
+    summary, marks = (
+        f"{name(subject.workload)} needs {name(key)}, which {state}",
+        (written.mark(reason.path, f"this {state}"),),
+    )
+    return Cause("device-object-missing", subject.workload, summary, "scheduler", marks, (_SILENT,), remedies, root=key)
+
+
+def class_missing(subject: Subject, reason: Reason) -> Cause:
+    key, path = reason.objects[0], (*reason.facts["option"].path, "deviceClassName")
+    written = claim_written(subject.scene, reason.facts["use"])
+    marks = (subject.written.mark(reason.path), *([written.mark(path, "there is no such class")] if written else ()))
+    summary = f"{name(subject.workload)} needs {name(key)}, which does not exist"
+    notes = ("A DeviceClass is usually installed with its driver.",)
+    remedies = _others(subject.scene, key, written, path) if written else ()
+    return Cause("device-object-missing", subject.workload, summary, "scheduler", marks, notes, remedies, root=key)
+
+
+def refused(subject: Subject, reason: Reason) -> Cause:
+    template, refusal = subject.scene.written(reason.objects[0]), reason.facts["refusal"]
+    written = Written(template.document, ("spec",)) if template else subject.written
+    return refusals.explain(Refused(subject.scene, subject.workload, written, refusal, True), refusal.message)
+
+
+def full(subject: Subject, reason: Reason) -> Cause:
+    summary = f"{name(subject.workload)} cannot be scheduled: {name(reason.objects[0])} has as many pods as a claim may"
+    return Cause("devices-unavailable", subject.workload, summary, "scheduler", (subject.written.mark(reason.path),))
+
+
+def selector_error(subject: Subject, reason: Reason) -> Cause:
+    scene, failure = subject.scene, reason.facts["failure"]
+    written = scene.written(failure.device_class) if failure.device_class else claim_written(scene, reason.facts["use"])
+    marks = (*([written.mark(failure.path, failure.text)] if written else ()), subject.written.mark(reason.path))
+    notes, remedies = [], []
+    if device := failure.device:
+        notes.append(f"It fails on device {device.name} of {name(device.slice)}. One such device stops the whole pod.")
+        expression = str(written.get(*failure.path)) if written else ""
+        lacking = (m for m in re.finditer(_LOOKUP.format(r"(\w+)"), expression) if failure.text.endswith(f" {m[2]}"))
+        if written and (found := next(lacking, None)):
+            edit = written.edit(failure.path, f'"{found[2]}" in {found[1]} && ({expression})')
+            remedies.append(Remedy(f"first test that the device has {found[2]}", "none", Harm.NONE, (edit,)))
+    summary = f"{name(subject.workload)} cannot be scheduled: its request for devices makes the scheduler fail"
+    return Cause("device-request-error", subject.workload, summary, "scheduler", marks, tuple(notes), tuple(remedies))
+
+
+def _others(scene: Scene, key: Key, written: Written, path: FieldPath) -> tuple[Remedy, ...]:
+    given = (each for each in scene.names(key.kind, key.namespace) if scene.written(key._replace(name=each)))
+    others = sorted(given, key=lambda each: not is_slip(key.name, each))
+    return tuple(
+        Remedy(f"use {key.kind} {each}", *cost, (written.edit(path, each),))
+        for each in others[:2]
+        if each != key.name
+        for cost in [("none", Harm.NONE) if is_slip(key.name, each) else ("it gets other devices", Harm.SEVERE)]
+    )
+
+
+EXPLAINERS = {
+    "device-claim-missing": missing,
+    "device-claim-deleting": missing,
+    "device-claim-refused": refused,
+    "device-claim-full": full,
+    "device-class-missing": class_missing,
+    "device-selector-error": selector_error,
+}

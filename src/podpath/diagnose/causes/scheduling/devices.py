@@ -1,0 +1,112 @@
+"""Why no node has the devices. Kubernetes has one phrase for it, so each part of the claim is tried on its own."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from podpath.diagnose.cause import Harm, Remedy, name
+from podpath.diagnose.causes.devices import claim_written
+from podpath.diagnose.causes.scheduling.analysis import Analysis, Constraint, Explainer, Explanation
+from podpath.engine.devices import claims
+from podpath.engine.workloads import workload_of
+from podpath.kube.objects import Key
+from podpath.words import plural, some_of
+
+if TYPE_CHECKING:
+    from podpath.engine.devices.inventory import Device
+    from podpath.engine.devices.requests import Option
+
+_CODE = "devices-unavailable"
+
+
+def _explain_shortage(analysis: Analysis, constraint: Constraint) -> Explanation:
+    from podpath.engine.devices.fit import Fit
+
+    fit = Fit(analysis.attempt.context)
+    stocks = {analysis.table.names[row]: fit.stocks[row].devices for row in analysis.pool.nonzero()[0].tolist()}
+    own = analysis.written.mark(constraint.reason.path)
+    for (use, _), demand in zip(fit.open, fit.demands, strict=True):
+        for request in filter(None, demand.requests):
+            found = [_shortage(analysis, use, option, stocks) for option in request]
+            if all(found) and (last := found[-1]):
+                return last._replace(marks=(*last.marks, own))
+    for (use, _), demand in zip(fit.open, fit.demands, strict=True):
+        for match in demand.matches if (written := claim_written(analysis.scene, use)) else ():
+            assert written is not None
+            edit = written.edit(match.path, None)
+            remedy = Remedy(
+                "drop the constraint", f"its devices may differ in {match.attribute}", Harm.DROPS_RULE, (edit,)
+            )
+            marks = (written.mark((*match.path, "matchAttribute"), "the devices must agree on this"), own)
+            notes = ("A device without that attribute matches no other.",)
+            return Explanation(
+                _CODE, f"no node has enough free devices with the same {match.attribute}", marks, notes, (remedy,)
+            )
+    return Explanation(_CODE, "no one node has free devices for all of its requests together", (own,))
+
+
+def _shortage(
+    analysis: Analysis, use: claims.Use, option: "Option", stocks: dict[str, tuple["Device", ...]]
+) -> Explanation | None:
+    """None if some node could meet this option alone."""
+    taken, written = analysis.store.read(claims.TAKEN), claim_written(analysis.scene, use)
+    suiting = {node: [each for each in devices if option.judge(each) is True] for node, devices in stocks.items()}
+    free = {n: sum(option.admin or d.name not in taken.get(d.pool, ()) for d in found) for n, found in suiting.items()}
+    if any(free[node] >= (option.number or len(found) or 1) for node, found in suiting.items()):
+        return None
+    node = max(suiting, key=lambda each: (free[each], len(suiting[each])))
+    wanted, most = option.number or len(suiting[node]), max(map(len, suiting.values()))
+    devices, notes, remedies = f"of class {option.device_class.name}", list[str](), list[Remedy]()
+    if not most:
+        in_class = any(option._replace(selectors=()).judge(d) is True for each in stocks.values() for d in each)
+        field = "selectors" if in_class else "deviceClassName"
+        headline = (
+            f"no device {devices} meets all its selectors"
+            if in_class
+            else f"no node that it may use has a device {devices}"
+        )
+        for index in range(len(option.selectors)) if written and in_class else ():
+            assert written is not None
+            edit = written.edit((*option.path, field, index), None)
+            remedies.append(Remedy(f"drop selector #{index}", "it may get a lesser device", Harm.DROPS_RULE, (edit,)))
+    else:
+        field, headline = "count", f"it asks for {plural(wanted, 'device')} {devices}, and "
+        headline += (
+            f"no node has more than {most}" if most < wanted else f"the nearest node, {node}, has {free[node]} free"
+        )
+        notes += ["All of a pod's devices must be on one node."] if most < wanted else _holders(analysis, suiting)
+        if written and option.number and free[node]:
+            edit, cost = (
+                written.edit((*option.path, field), free[node]),
+                f"{plural(free[node], 'device')}, not {wanted}",
+            )
+            remedies.append(Remedy(f"lower count to {free[node]}", cost, Harm.MODERATE, (edit,)))
+    marks = (written.mark((*option.path, field), f"request {option.name}"),) if written else ()
+    return Explanation(_CODE, headline, marks, tuple(notes), tuple(remedies))
+
+
+def _holders(analysis: Analysis, suiting: dict[str, list["Device"]]) -> Iterator[str]:
+    store, wanted = analysis.store, {(each.pool, each.name) for found in suiting.values() for each in found}
+    held: Counter[Key] = Counter()
+    for key, claim in store.all(claims.CLAIM).items():
+        users = (store.pods.get(Key("Pod", key.namespace, each["name"])) for each in claims.consumers(claim))
+        holder = next((workload_of(store, pod) for pod in users if pod), key)
+        held[holder] += len(wanted.intersection(claims.held_devices(claim)))
+    if listed := [f"{name(key)} ({count})" for key, count in held.most_common() if count]:
+        yield f"The devices are held by {some_of(listed)}. No priority takes a device from another pod."
+
+
+def _explain_elsewhere(analysis: Analysis, constraint: Constraint) -> Explanation:
+    reason, where = constraint.reason, analysis.names(~constraint.failing) or "a node that is gone"
+    marks = (analysis.written.mark(reason.path, f"this claim's devices are on {where}"),)
+    notes = (f"{name(reason.objects[0])} is allocated once, and ties all its pods to {where} while any uses it.",)
+    return Explanation("device-claim-elsewhere", f"the devices that it shares are on {where}", marks, notes)
+
+
+EXPLAINERS = {
+    "devices-unavailable": Explainer(lambda _: "devices", lambda *_: "too few that suit are free", _explain_shortage),
+    "device-selector-error": Explainer(lambda _: "devices", lambda *_: "a selector fails", _explain_shortage),
+    "device-claim-elsewhere": Explainer(
+        lambda reason: f"claim {reason.objects[0].name}", lambda *_: "allocated elsewhere", _explain_elsewhere
+    ),
+}
