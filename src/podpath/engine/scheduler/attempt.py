@@ -35,7 +35,11 @@ class Attempt:
         self._narrowed = next((plugin.narrowed for plugin in self.filters if plugin.narrowed is not None), None)
         self._fixed = self._passing([plugin for plugin in self._local if plugin not in self._changeable], ALL)
         self._fits: Mask | None = None
+        self._rows: Ints | None = None
         self._stale: set[int] = set()
+        percentage = profile.percentage_to_score or max(5, 50 - self.table.size // 125)
+        self.sample_size = max(100, self.table.size * percentage // 100)
+        """How many feasible nodes the scheduler finds before it stops looking."""
         self.trials: dict[int, Any] = {}
         """What preemption found on each row, kept until a pod that matters to that row moves."""
 
@@ -44,7 +48,8 @@ class Attempt:
         for plugin in self._counters:
             plugin.count(pod, row, times)
         self._stale.add(row)
-        self.forget_trial(row)
+        if self.trials:
+            self.forget_trial(row)
 
     def forget_trial(self, row: int) -> None:
         if self._global:
@@ -74,13 +79,21 @@ class Attempt:
             self._fits = self._fixed & self._passing(self._changeable, ALL)
         else:
             for row in self._stale:
-                self._fits[row] = self._fixed[row] and not _rejects(self._changeable, row)
+                fits = self._fixed.item(row) and not _rejects(self._changeable, row)
+                if fits != self._fits.item(row):
+                    self._fits[row], self._rows = fits, None
         self._stale.clear()
         return self._fits & self._passing(self._global, ALL) if self._global else self._fits
 
+    def feasible_rows(self) -> Ints:
+        feasible = self.feasible()
+        if self._rows is None or self._global:
+            self._rows = feasible.nonzero()[0]
+        return self._rows
+
     def fits(self, row: int, nominees: list[Pod]) -> bool:
         """Whether one node passes, both with the pods that were promised a place on it and without them."""
-        return not self.rejections(row, nominees)
+        return not (self.rejections(row, nominees) if nominees else _rejects(self.filters, row))
 
     def rejections(self, row: int, nominees: list[Pod]) -> list[Rejection]:
         """What the first failing filter says of one node."""
@@ -117,11 +130,12 @@ class Attempt:
         return [each for plugin in self.filters for each in plugin.filter(ALL) if each.nodes.any()]
 
     def scores(self, rows: Ints) -> Ints:
-        total = np.zeros(len(rows), np.int64)
+        total: Ints | None = None
         for plugin, weight in self._scores:
             if (scores := plugin.score(rows)) is not None:
-                total += scores if weight == 1 else scores * weight
-        return total
+                weighted = scores if weight == 1 else scores * weight
+                total = weighted if total is None else total + weighted
+        return np.zeros(len(rows), np.int64) if total is None else total
 
     def reserve(self, row: int) -> None:
         for plugin in self.filters:
@@ -136,7 +150,7 @@ class Attempt:
 
 
 def _rejects(plugins: list[Plugin], row: int) -> bool:
-    return any(each.nodes for plugin in plugins for each in plugin.filter(row))
+    return any(plugin.rejects(row) for plugin in plugins)
 
 
 def _having(plugins: list[Plugin], method: str) -> list[Plugin]:

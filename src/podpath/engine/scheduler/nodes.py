@@ -35,6 +35,10 @@ class Node:
         return str(self.obj["metadata"]["name"])
 
     @cached_property
+    def hash(self) -> int:
+        return scattered(zlib.crc32(self.name.encode()))
+
+    @cached_property
     def labels(self) -> Mapping[str, str]:
         return labels_of(self.obj)
 
@@ -154,11 +158,18 @@ class NodeTable:
 
     @cached_property
     def name_hashes(self) -> NDArray[np.uint64]:
-        return np.array([zlib.crc32(name.encode()) for name in self.names], np.uint64)
+        return np.array([node.hash for node in self.nodes], np.uint64)
 
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+
+
+def scattered(number: int) -> int:
+    """64 bits that look random, and differ for numbers that are close."""
+    golden = 0x9E3779B97F4A7C15
+    mixed = number * golden % 2**64
+    return (mixed ^ mixed >> 29) * golden % 2**64
 
 
 def required_node_terms(spec: Obj) -> tuple[NodeTerm, ...] | None:
@@ -173,6 +184,6 @@ class DomainCounts:
         self.counts: Ints = np.zeros(len(values) + 1, np.int64)
 
     def add(self, row: int, amount: int) -> None:
-        code = self.codes[row]
+        code = self.codes.item(row)
         if code >= 0:
             self.counts[code] += amount

@@ -80,6 +80,9 @@ class Plugin:
     def filter(self, rows: Rows) -> list[Rejection]:
         return []
 
+    def rejects(self, row: int) -> bool:
+        return any(each.nodes for each in self.filter(row))
+
     def score(self, rows: Ints) -> Ints | None:
         """From 0 to 100 for each of these feasible rows, or None if all are alike. May raise `ScoringFailed`."""
         return None

@@ -15,7 +15,7 @@ from podpath.engine.removal import remove_pod
 from podpath.engine.scheduler import messages
 from podpath.engine.scheduler.attempt import Attempt
 from podpath.engine.scheduler.chooser import Chooser
-from podpath.engine.scheduler.nodes import Ints, NodeTable
+from podpath.engine.scheduler.nodes import NodeTable
 from podpath.engine.scheduler.occupancy import Occupancy, occupies
 from podpath.engine.scheduler.plugin import Context, ScoringFailed, Unschedulable
 from podpath.engine.scheduler.preemption import Candidate, preempt
@@ -145,10 +145,10 @@ class Scheduler:
 
     def find_node(self, attempt: Attempt, pod: Pod) -> int | None:
         table = attempt.table
-        promised = table.rows.get(pod.nominated or "")
+        promised = table.rows.get(pod.nominated) if pod.nominated else None
         if promised is not None and attempt.fits(promised, self._nominees(pod, promised)):
             return promised
-        rows: Ints = attempt.feasible().nonzero()[0]
+        rows = attempt.feasible_rows()
         if self._nominated.groups() and len(rows):
             contested = rows[table.named(self._nominated.groups())[rows]].tolist()
             rows = np.setdiff1d(rows, [row for row in contested if not attempt.fits(row, self._nominees(pod, row))])
@@ -156,13 +156,13 @@ class Scheduler:
             return None
         context = attempt.context
         self.choices += len(rows) > 1
-        rows = self.chooser.sample(context, pod, rows, _nodes_to_score(table.size, context.profile.percentage_to_score))
+        rows = self.chooser.sample(context, pod, rows, attempt.sample_size)
         return self.chooser.place(context, pod, rows, attempt.scores(rows) if len(rows) > 1 else np.zeros(1, np.int64))
 
     def fail(self, attempt: Attempt, pod: Pod) -> None:
         context, verdicts = attempt.context, attempt.verdicts()
         counts: Counter[str] = messages.nodes_by_message(verdicts)
-        for row in attempt.feasible().nonzero()[0].tolist():
+        for row in attempt.feasible_rows().tolist():
             counts.update({each.reason.message for each in attempt.rejections(row, self._nominees(pod, row))})
         outcome: Candidate | str | None = None
         if "DefaultPreemption" in context.profile.post_filters:
@@ -215,6 +215,9 @@ class Scheduler:
 
     def _follow_placement(self, was: Pod | None, now: Pod | None) -> None:
         self._last_failure = None
+        if was and now and was.shape is now.shape and was.node == now.node and was.terminating == now.terminating:
+            self.occupancy.update(was, now)
+            return
         if self._attempt:
             for pod, times in ((was, -1), (now, 1)):
                 if pod and pod.node in self._attempt.table.rows:
@@ -222,9 +225,5 @@ class Scheduler:
         self.occupancy.update(was, now)
         if was and (not now or was.shape is not now.shape):
             self.queue.wake()
-        elif now and (not was or was.terminating != now.terminating):
+        elif now:
             self.queue.wake_for_arrival(now.shape)
-
-
-def _nodes_to_score(total: int, percentage: int) -> int:
-    return max(100, total * (percentage or max(5, 50 - total // 125)) // 100)

@@ -26,6 +26,12 @@ class _Gauge(NamedTuple):
     weight: Ints
     """0 where the node has none of the resource."""
 
+    def read(self, rows: Rows) -> tuple[Any, Any, Any]:
+        """What would be used with the pod, the capacity and the weight. For one row, as quick Python numbers."""
+        if isinstance(rows, int):
+            return self.used.item(rows) + self.wanted, self.capacity.item(rows), self.weight.item(rows)
+        return self.used + self.wanted, self.capacity, self.weight
+
 
 class _FullnessScore(Plugin):
     """A node's score depends on that node alone, so it is kept, and only rows whose pods changed are redone."""
@@ -40,12 +46,13 @@ class _FullnessScore(Plugin):
 
     def score(self, rows: Ints) -> Ints | None:
         if self._scores is None:
-            self._scores = self.context.table.zeros() + self._formula(ALL)
+            self._scores = self.context.table.zeros()
+            self._scores[:] = self._formula(ALL)
         else:
             for row in self._stale:
                 self._scores[row] = self._formula(row)
         self._stale.clear()
-        return self._scores[rows]
+        return self._scores.take(rows)
 
     def _formula(self, rows: Rows) -> Any:
         raise NotImplementedError
@@ -92,6 +99,9 @@ class NodeResourcesFit(_FullnessScore):
             Rejection(reason, used[rows] > limit[rows], curable[rows]) for reason, used, limit, curable in self._checks
         ]
 
+    def rejects(self, row: int) -> bool:
+        return any(used.item(row) > limit.item(row) for _, used, limit, _ in self._checks)
+
     def _is_ignored(self, resource: str) -> bool:
         names = self.context.profile.argument(self.name, "ignoredResources") or ()
         groups = self.context.profile.argument(self.name, "ignoredResourceGroups") or ()
@@ -101,8 +111,8 @@ class NodeResourcesFit(_FullnessScore):
         total: Any = 0
         weights: Any = 0
         for gauge in self._scored:
-            capacity, weight = gauge.capacity[rows], gauge.weight[rows]
-            free = capacity - gauge.used[rows] - gauge.wanted
+            used, capacity, weight = gauge.read(rows)
+            free = capacity - used
             free = free * (free > 0)
             if self._strategy == "LeastAllocated":
                 score = free * MAX_SCORE // capacity
@@ -140,8 +150,11 @@ class BalancedAllocation(_FullnessScore):
         return plugin if any(gauge.wanted for gauge in plugin._scored) else None
 
     def _formula(self, rows: Rows) -> Any:
-        shares = [np.minimum((g.used[rows] + g.wanted) / g.capacity[rows], 1.0) for g in self._scored]
-        present = [gauge.weight[rows] > 0 for gauge in self._scored]
+        shares, present = [], []
+        for gauge in self._scored:
+            used, capacity, weight = gauge.read(rows)
+            shares.append((used - (used - capacity) * (used > capacity)) / capacity)
+            present.append(weight > 0)
         deviation: Any
         if len(shares) == 2:
             deviation = abs((shares[0] - shares[1]) / 2) * (present[0] & present[1])
@@ -151,4 +164,4 @@ class BalancedAllocation(_FullnessScore):
             deviation = np.sqrt(
                 sum((share - mean) ** 2 * has for share, has in zip(shares, present, strict=True)) / number
             )
-        return np.int64((1 - deviation) * MAX_SCORE)
+        return (1 - deviation) * MAX_SCORE // 1

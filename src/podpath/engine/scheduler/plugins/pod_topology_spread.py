@@ -1,9 +1,10 @@
 """Topology spread constraints: hard ones filter, soft ones score, and a pod with none gets the scheduler's defaults."""
 
 import math
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from podpath.engine.pod import Pod, Shape
 from podpath.engine.reason import Reason
@@ -40,6 +41,7 @@ class Constraint:
             self.counted = self.counted & (table.untolerated(shape.tolerations) == 0)
         self.domains = DomainCounts(table, self.key)
         self.on_node = table.zeros()
+        self._all_labelled = bool((self.domains.codes >= 0).all())
         self.skewed = Reason("spread-skew", SKEWED, path, facts={"constraint": self})
         self.unlabelled = Reason("spread-label", UNLABELLED, (*path, "topologyKey"), facts={"constraint": self})
         self._eligible: Ints | None = None
@@ -57,7 +59,7 @@ class Constraint:
     def count(self, pod: Pod, row: int, times: int) -> None:
         if not pod.terminating and self.selects(pod.shape):
             self.on_node[row] += times
-            if self.counted[row]:
+            if self.counted.item(row):
                 self.domains.add(row, times)
 
     @property
@@ -67,9 +69,22 @@ class Constraint:
             self._eligible = np.flatnonzero(np.bincount(self.domains.codes[self.counted]))
         return self._eligible
 
+    def crowding(self, rows: Ints) -> NDArray[np.float64]:
+        """What a soft constraint holds against each of these nodes. A pod weighs more where there are more domains."""
+        codes = self.domains.codes.take(rows)
+        if self.key == HOSTNAME:
+            cost = self.on_node.take(rows) * math.log(len(rows) + 2)
+            cost += self.max_skew - 1
+            return cost if self._all_labelled else cost * (codes >= 0)
+        number = np.count_nonzero(np.bincount(codes if self._all_labelled else codes + 1))
+        by_domain = self.domains.counts * math.log(number + 2) + (self.max_skew - 1)
+        by_domain[-1] = 0
+        return by_domain.take(codes)
+
     def most_allowed(self) -> int:
         """How many matching pods a domain may hold and still take this one."""
-        fewest = int(self.domains.counts[self.eligible].min()) if len(self.eligible) >= self.min_domains else 0
+        counts = self.domains.counts.take(self.eligible)
+        fewest: int = counts.item(counts.argmin()) if len(counts) >= self.min_domains else 0
         return fewest + self.max_skew - self.counts_itself
 
 
@@ -121,20 +136,14 @@ class PodTopologySpread(Plugin):
         return scores
 
     def _score(self, rows: Ints) -> Ints:
-        crowding: Any = 0.0
-        for constraint in self._soft:
-            codes = constraint.domains.codes[rows]
-            if constraint.key == HOSTNAME:
-                cost = (constraint.on_node[rows] * math.log(len(rows) + 2) + (constraint.max_skew - 1)) * (codes >= 0)
-            else:
-                domains = np.count_nonzero(np.bincount(codes + 1))
-                by_domain = constraint.domains.counts * math.log(domains + 2) + (constraint.max_skew - 1)
-                by_domain[-1] = 0
-                cost = by_domain[codes]
-            crowding = crowding + cost
-        raw = np.asarray(crowding + 0.5, np.int64)
-        low, high = int(raw.min()), int(raw.max())
-        return MAX_SCORE * (high + low - raw) // high if high else raw + MAX_SCORE
+        crowding = self._soft[0].crowding(rows)
+        for constraint in self._soft[1:]:
+            crowding += constraint.crowding(rows)
+        crowding += 0.5
+        raw = crowding.astype(np.int64)
+        low, high = raw.item(raw.argmin()), raw.item(raw.argmax())
+        scores: Ints = (high + low - raw) * MAX_SCORE // high if high else raw + MAX_SCORE
+        return scores
 
     def _constraints(self, written: list[Obj], action: str, default: Selector | None) -> tuple[list[Constraint], Mask]:
         """The constraints with this action, and the nodes that have the labels that they all need."""
