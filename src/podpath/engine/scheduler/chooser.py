@@ -13,7 +13,6 @@ from podpath.engine.scheduler.plugin import Context
 from podpath.kube.objects import Key
 
 
-
 @dataclass(frozen=True)
 class Chooser:
     """Keyed on a seed and the names of the pod and the node, so that a fork does not move unrelated pods."""
