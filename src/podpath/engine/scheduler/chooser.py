@@ -38,6 +38,11 @@ class Chooser:
         window = rows[start : start + size]
         return window if len(window) == size else np.concatenate((rows[: size - len(window)], window))
 
+    def preemption_order(self, context: Context, pod: Pod, rows: Ints) -> Ints:
+        """Preemption stops once it has enough candidates, so it starts anywhere. Replicas start at the same node."""
+        start = rows.searchsorted((_luck(self.seed, pod.owner or pod.key) >> 32) % context.table.size)
+        return np.concatenate((rows[start:], rows[:start]))
+
     def surplus(self, pods: list[Pod], count: int, worth: Callable[[Pod], tuple[int, ...]]) -> list[Pod]:
         """The pods that a controller removes: those worth least to it and, among equals, the newest."""
         return sorted(pods, key=lambda pod: (worth(pod), -pod.started, -pod.created))[:count]

@@ -46,23 +46,24 @@ def preempt(
         attempt.trials.clear()
     enough = max(_MIN_CANDIDATES, int(curable.sum() * _CANDIDATE_SHARE))
     candidates: list[Candidate] = []
+    refusals: list[str] = []
     harmless = False
-    for row in np.flatnonzero(hopeful).tolist():
+    for row in chooser.preemption_order(context, pod, np.flatnonzero(hopeful)).tolist():
         if row not in attempt.trials:
             attempt.trials[row] = _try_node(attempt, row, nominees(row), budgets)
         found = attempt.trials[row]
         if not isinstance(found, Candidate):
-            counts.update(found)
+            refusals += found
             continue
         candidates.append(found)
         harmless = harmless or not found.harm[0]
         if harmless and len(candidates) >= enough:
             break
     if not candidates:
-        return messages.unavailable(table.size, counts)
+        return messages.unavailable(table.size, counts + Counter(refusals))
     least = min(each.harm for each in candidates)
     best = {each.row: each for each in candidates if each.harm == least}
-    return best[chooser.break_tie(context, pod, np.array(list(best)))]
+    return best[chooser.break_tie(context, pod, np.array(sorted(best)))]
 
 
 def _curable(attempt: Attempt, verdicts: list[Rejection]) -> Mask:
