@@ -19,6 +19,7 @@ COMMANDS = {
     "why": "say why pods in an existing cluster are not starting",
     "what-if": "say what a drain, a lost node or zone, or more replicas would do, and how many more fit",
     "test": "run Chainsaw tests of admission policies, and prove that they can fail",
+    "jupyterhub": "say whether every user of a JupyterHub will get a server",
     "fix": "print the smallest verified fixes as a diff, or write them",
     "explain": "say what a finding code means",
     "lab": "run a real Kubernetes control plane on this machine, with no Docker and no root",

@@ -9,7 +9,7 @@ from podpath.diagnose.proof import Proposal
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.trial import Budget, Trials
 from podpath.engine.scenario import Scenario, Step
-from podpath.kube.document import Document
+from podpath.kube.document import Document, Position
 from podpath.sources.spelling import block
 
 _RENDER_COST = 1500
@@ -31,11 +31,15 @@ def in_values(scene: Scene, budget: Budget, cause: Cause, proposals: list[Propos
         if place is None:
             cause = replace(cause, notes=(f"The field comes from the value {value}.", *cause.notes))
         else:
-            if is_private(rendered.document, rendered.path) or _SEVERAL_VALUES.search(place.text):
-                place = place._replace(text="")
-            holder = Document({"kind": ""}, place.file, place.line, "file", lambda _: place)
-            cause = replace(cause, marks=(*cause.marks, Mark(holder, (), label)))
+            mark = value_mark(place, label, private=is_private(rendered.document, rendered.path))
+            cause = replace(cause, marks=(*cause.marks, mark))
     return cause, [_as_values(scene, budget, cause, proposal) for proposal in proposals]
+
+
+def value_mark(place: Position, label: str, *, private: bool = False) -> Mark:
+    """A mark in a values file. A line with several values is not quoted, as one of them may be a secret."""
+    shown = place._replace(text="") if private or _SEVERAL_VALUES.search(place.text) else place
+    return Mark(Document({"kind": ""}, place.file, place.line, "file", lambda _: shown), (), label)
 
 
 def _as_values(scene: Scene, budget: Budget, cause: Cause, proposal: Proposal) -> Proposal:

@@ -68,7 +68,7 @@ def _feeding_value(document: Document, path: FieldPath) -> Value | None:
     if setting is None or dig(release.values, *setting.keys) is None:
         return None
     depth = len(setting.keys) - len(leaf)
-    return _value(release, setting.keys[:depth]) if depth > 0 and setting.keys[depth:] == leaf else None
+    return value_at(release, setting.keys[:depth]) if depth > 0 and setting.keys[depth:] == leaf else None
 
 
 def through_values(edits: Sequence[Edit]) -> ValuesChange | None:
@@ -85,7 +85,7 @@ def through_values(edits: Sequence[Edit]) -> ValuesChange | None:
     final = {each.whole: each for each in settings}.values()
     in_files = [_file_edit(original, each) for each in final]
     return ValuesChange(
-        values=tuple(_value(original, each.keys) for each in settings),
+        values=tuple(value_at(original, each.keys) for each in settings),
         overlay=reduce(values.merged, (values.nested(each.whole, each.value) for each in final), {}),
         flags=tuple(values.as_flag(each.whole, each.value) for each in final),
         edits=tuple(filter(None, in_files)) if all(in_files) else (),
@@ -198,7 +198,7 @@ def _is_set(release: Release, keys: FieldPath) -> bool:
     return any(each.keys[: len(keys)] == keys[: len(each.keys)] for each in values.assignments(release.set_values))
 
 
-def _value(release: Release, keys: FieldPath) -> Value:
+def value_at(release: Release, keys: FieldPath) -> Value:
     layer = next(
         (each for each in reversed(release.defaults + release.files) if values.decides(each.values, keys)), None
     )

@@ -1,0 +1,78 @@
+"""Servers that fail in other ways: the spawner raises, or the pod meets a trouble that any pod could."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from podpath.diagnose import causes
+from podpath.diagnose.cause import Cause, name
+from podpath.diagnose.causes import unknowns
+from podpath.diagnose.scene import Scene
+from podpath.jupyterhub.servers import Result
+from podpath.jupyterhub.study import Group, Problem, Study, names_in
+from podpath.kube.objects import Key, key_of
+from podpath.words import some_of
+
+
+def problems(study: Study) -> Iterator[Problem]:
+    yield from _exceptions(study)
+    for group in study.with_result(Result.REFUSED, Result.BLOCKED, Result.MULTI_ATTACH):
+        if not (group.second and group.result is Result.MULTI_ATTACH):
+            yield from _like_any_pod(study, group)
+    yield from _doubts(study)
+
+
+def _exceptions(study: Study) -> Iterator[Problem]:
+    alike: dict[object, list[Group]] = {}
+    for group in study.with_result(Result.RAISES, Result.UNKNOWN):
+        alike.setdefault((group.result, group.example.code), []).append(group)
+    for groups in alike.values():
+        failure, names = groups[0].example.server.failure, names_in(groups)
+        assert failure is not None
+        told, unknown = failure.told(study.hub.layout), groups[0].result is Result.UNKNOWN
+        notes = [f"It is raised at {failure.place}."] if failure.file else []
+        if failure.lacks_auth_state:
+            notes.append("The hub's code reads the user's auth state. Give it as auth_state in a --users YAML file.")
+        what = f"the {_servers(groups)} of {study.share(names)}"
+        cause = Cause(
+            "hub-spawn-unknown" if unknown else "hub-spawn-fails",
+            Key("User", study.hub.layout.namespace, names[0]),
+            f"{what} cannot be built away from the hub: {told}" if unknown else f"{what} is never created: {told}",
+            "controller",
+            notes=tuple(notes),
+            severity="unknown" if unknown else "warning" if study.only_made_up(groups) else "error",
+        )
+        yield Problem(cause, (), names)
+
+
+def _like_any_pod(study: Study, group: Group) -> Iterator[Problem]:
+    """Remedies that edit the pod are dropped, as nobody writes it. Those that change the cluster are kept."""
+    run, names = group.example.run, names_in([group])
+    assert run is not None
+    scene, pod = Scene(run), key_of(group.example.server.pod)
+    own = frozenset(map(scene.key_of, run.steps[-1].documents))
+    for cause in causes.failures(scene, own)[:1]:
+        summary = cause.summary.replace(name(pod), f"the pod of {names[0]}")
+        told = replace(
+            cause,
+            summary=f"the {_servers([group])} of {study.share(names)} does not start: {summary}",
+            remedies=tuple(each for each in cause.remedies if not any(e.document.locator is None for e in each.edits)),
+            severity="warning" if study.only_made_up([group]) else cause.severity,
+            run=run,
+        )
+        yield Problem(told, (), names)
+
+
+def _doubts(study: Study) -> Iterator[Problem]:
+    """Webhooks and the like, which may treat user pods in ways that are not modelled."""
+    for group in study.with_result(Result.STARTS)[:1]:
+        assert group.example.run is not None
+        pod = key_of(group.example.server.pod)
+        for cause in unknowns.find_doubts(Scene(group.example.run)):
+            if cause.workload == pod:
+                yield Problem(replace(cause, remedies=()), (), names_in(study.with_result(Result.STARTS)))
+
+
+def _servers(groups: list[Group]) -> str:
+    profiles = list(dict.fromkeys(group.profile for group in groups if group.profile))
+    which = "second server" if all(group.second for group in groups) else "server"
+    return f"{which} with profile {some_of(profiles, separator='; ')}" if profiles else which

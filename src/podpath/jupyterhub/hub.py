@@ -1,0 +1,144 @@
+"""A hub as it was given, a chart or a config file, and the same hub with a change."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from podpath.diagnose.cause import Mark
+from podpath.diagnose.charts import value_mark
+from podpath.diagnose.scene import Scene
+from podpath.engine.scenario import Scenario, Step
+from podpath.engine.simulation import simulate
+from podpath.errors import InputError
+from podpath.jupyterhub.layout import Layout, layout_of
+from podpath.kube.document import Document
+from podpath.kube.objects import Key, Obj, dig, labels_of
+from podpath.sources.helm import values
+from podpath.sources.helm.release import Release, release_of
+from podpath.sources.helm.steps import with_release
+from podpath.sources.helm.tracing import value_at
+from podpath.sources.inputs import Inputs
+from podpath.sources.load import load
+from podpath.sources.spelling import block
+from podpath.sources.state import Progress
+
+_LAST_CONFIG = "zz-colocate"
+"""The chart runs `hub.extraConfig` in the order of its keys."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A fix that has yet to be proved: Helm values, or lines for the end of the hub's config."""
+
+    summary: str
+    cost: str
+    values: Obj = field(default_factory=dict)
+    removed: tuple[str, ...] = ()
+    """A value to take out of the user's values. Helm would pass a null on to the hub."""
+    python: str = ""
+    deleted: tuple[Document, ...] = ()
+    """Objects that must go first, as they cannot be changed."""
+
+
+@dataclass(frozen=True)
+class Hub:
+    source: str
+    scenario: Scenario
+    release: Release | None = None
+    appended: str = ""
+
+    @cached_property
+    def scene(self) -> Scene:
+        """The cluster with the hub installed, and no user's server yet."""
+        return Scene(simulate(self.scenario))
+
+    @cached_property
+    def layout(self) -> Layout:
+        if self.release is None:
+            config = str(Path(self.source).resolve())
+            return Layout(self.source, config, self.scenario.settings.namespace, appended=self.appended)
+        document = self.workloads("Deployment", "hub")[0]
+        key = self.scene.key_of(document)
+        if (stored := self.scene.store.get(key)) is None:
+            said = next((each.refusal.kubectl for each in self.scene.cluster.refused if each.document is document), "")
+            raise InputError(f"the hub's Deployment is not created, so it has no config to run. {said}", self.source)
+        return layout_of(self.scene.store, stored, key.namespace, self.source, self.release.values)
+
+    @property
+    def key(self) -> Key:
+        """What a finding about the hub's settings as a whole is about."""
+        deployments = self.workloads("Deployment", "hub")
+        return self.scene.key_of(deployments[0]) if deployments else Key("Config", "", Path(self.source).name)
+
+    def workloads(self, kind: str, *components: str) -> list[Document]:
+        applied = (each for step in self.scenario.steps if not step.delete for each in step.documents)
+        ours = (each for each in applied if self.release and release_of(each) is self.release)
+        return [each for each in ours if _is(each, kind, components)]
+
+    def value(self, *keys: str) -> Any:
+        return dig(self.release.values, *keys) if self.release else None
+
+    def marks(self, keys: tuple[str | int, ...], label: str) -> tuple[Mark, ...]:
+        """Where a value is written, if anywhere."""
+        written = self.release and dig(self.release.values, *keys) is not None and value_at(self.release, keys).position
+        return (value_mark(written, label),) if written else ()
+
+    def changed(self, change: Change) -> "Hub | None":
+        """None if this hub cannot take such a change."""
+        if self.release is None:
+            return replace(self, appended=change.python) if change.python else None
+        release = _without(self.release, change.removed).with_values(_overlay(change))
+        scenario = with_release(self.scenario, self.release, release)
+        if change.deleted:
+            clearing = Step("fix", change.deleted, delete=True, missing_ok=True)
+            scenario = replace(scenario, steps=(clearing, *scenario.steps))
+        return replace(self, scenario=scenario, release=release)
+
+    def patch(self, change: Change) -> str:
+        """The change as the user would write it."""
+        if self.release is None:
+            return f"# at the end of {Path(self.source).name}\n{change.python}"
+        if not change.python:
+            removal = f"# delete {values.dotted(change.removed)} (null is not enough)"
+            return "\n".join([removal] * bool(change.removed) + (block(change.values) if change.values else []))
+        code = (f"      {line}" for line in change.python.splitlines())
+        return "\n".join(["hub:", "  extraConfig:", f"    {_LAST_CONFIG}: |", *code])
+
+
+def load_hub(inputs: Inputs, progress: Progress) -> tuple[Hub, tuple[str, ...]]:
+    """The hub is the one PATH that is a Python file, or else the last chart with a hub. Notices come with it."""
+    configs = [path for path in inputs.paths if path.endswith(".py")]
+    if len(configs) > 1:
+        raise InputError("give one hub config at a time")
+    if configs and not Path(configs[0]).is_file():
+        raise InputError("there is no such file", configs[0])
+    loaded = load(replace(inputs, paths=tuple(path for path in inputs.paths if path not in configs)), progress)
+    if configs:
+        return Hub(configs[0], loaded.scenario), loaded.notices
+    for step in reversed(loaded.scenario.steps):
+        for document in () if step.delete else step.documents:
+            if (release := release_of(document)) and _is(document, "Deployment", ("hub",)):
+                return Hub(str(release.chart.path), loaded.scenario, release), loaded.notices
+    raise InputError("found no hub: give the JupyterHub chart, as a folder or an archive, or a jupyterhub_config.py")
+
+
+def _is(document: Document, kind: str, components: tuple[str, ...]) -> bool:
+    labels = labels_of(dig(document.obj, "spec", "template") or {}) if document.obj["kind"] == kind else {}
+    return (labels.get("app.kubernetes.io/component") or labels.get("component")) in components
+
+
+def _without(release: Release, keys: tuple[str, ...]) -> Release:
+    if not keys:
+        return release
+    files = tuple(
+        each._replace(document=each.document.edited(keys, None)) if dig(each.values, *keys[:-1]) else each
+        for each in release.files
+    )
+    options = (each.written for each in values.assignments(release.set_values) if each.keys[: len(keys)] != keys)
+    return replace(release, files=files, set_values=tuple(options))
+
+
+def _overlay(change: Change) -> Obj:
+    code = values.nested(("hub", "extraConfig", _LAST_CONFIG), change.python) if change.python else {}
+    return dict(values.merged(change.values, code))

@@ -1,0 +1,119 @@
+"""What becomes of one user's servers, started alone on the cluster that has the hub."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+from podpath.diagnose.scene import has_started
+from podpath.diagnose.written import stub
+from podpath.engine.cluster import Cluster
+from podpath.engine.ideal import IdealNodes
+from podpath.engine.pod import Pod
+from podpath.engine.scenario import Step
+from podpath.engine.scheduler.nodes import REQUIRED
+from podpath.engine.simulation import Run
+from podpath.jupyterhub.colocation import USERNAME
+from podpath.jupyterhub.spawning import Server, Spawn
+from podpath.kube.document import Document
+from podpath.kube.objects import Key, Obj, dig, key_of, labels_of
+from podpath.kube.selectors import label_selector
+
+TERMS = ("spec", "affinity", "podAffinity", REQUIRED)
+
+
+class Result(Enum):
+    """The values are the words of the table of users."""
+
+    STARTS = "starts"
+    RAISES = "the spawner raises"
+    UNKNOWN = "unknown"
+    MISMATCH = "affinity matches no pod"
+    REFUSED = "refused"
+    BLOCKED = "does not start"
+    MULTI_ATTACH = "Multi-Attach if the node is full"
+
+
+class Outcome(NamedTuple):
+    result: Result
+    server: Server
+    run: Run | None = None
+    message: str | None = None
+    """Kubernetes' own words."""
+    code: str = ""
+    """The engine's reason, which tells one kind of refusal or blocker from another."""
+
+    @property
+    def pod(self) -> Pod | None:
+        return self.run.cluster.store.pods.get(key_of(self.server.pod)) if self.run else None
+
+
+@dataclass(frozen=True)
+class _NoPartners(IdealNodes):
+    """Made-up nodes take it that a pod's partners run somewhere. A user's first server has none."""
+
+    def at_rest(self, cluster: Cluster) -> None:
+        return None
+
+
+def first_and_second(installed: Run, spawn: Spawn) -> list[Outcome]:
+    """The second is there if the hub allows named servers and the first starts."""
+    first = _start(installed, spawn.first)
+    if spawn.second is None or first.result is not Result.STARTS:
+        return [first]
+    assert first.run and first.pod and first.pod.node
+    second = _start(first.run, spawn.second)
+    if second.result is Result.STARTS and second.pod and not set(first.pod.claims()).isdisjoint(second.pod.claims()):
+        # A packing scheduler hides a missing affinity for as long as the node has room.
+        full = Step(
+            "the node is full", (stub(Key("Node", "", first.pod.node), spec={"unschedulable": True}),), patch=True
+        )
+        elsewhere = _start(first.run, spawn.second, full)
+        if elsewhere.result is Result.MULTI_ATTACH:
+            return [first, elsewhere]
+    return [first, second]
+
+
+def steps_of(cluster: Cluster, server: Server) -> tuple[Step, ...]:
+    """As KubeSpawner does it: a claim that exists is kept, and a pod that exists is replaced."""
+    *needed, pod = server.objects
+    created = Step("spawn", (*(Document(obj) for obj in needed if not cluster.store.get(key_of(obj))), Document(pod)))
+    if key_of(pod) in cluster.store.pods:
+        return Step("spawn", (stub(key_of(pod)),), delete=True), created
+    return (created,)
+
+
+def wanted_username(pod: Obj) -> str | None:
+    """The username label that the pod's required affinity asks for, if that is not its own."""
+    own = labels_of(pod).get(USERNAME)
+    terms = dig(pod, *TERMS)
+    for term in terms if isinstance(terms, list) else ():
+        for each in label_selector(dig(term, "labelSelector")).requirements:
+            if each.key == USERNAME and each.operator == "In" and each.values and own not in each.values:
+                return each.values[0]
+    return None
+
+
+def _start(before: Run, server: Server, *first: Step) -> Outcome:
+    if server.failure:
+        unsure = server.failure.offline or server.failure.lacks_auth_state
+        return Outcome(Result.UNKNOWN if unsure else Result.RAISES, server, code=server.failure.kind)
+    mismatch = wanted_username(server.pod) is not None
+    if mismatch and isinstance(before.cluster.supply, IdealNodes):
+        cluster = before.cluster.fork()
+        cluster.supply = _NoPartners()
+        before = Run(before.steps, (*before.states[:-1], cluster))
+    run = before.replay((*before.steps, *first, *steps_of(before.cluster, server)))
+    if refused := run.cluster.refused[len(before.cluster.refused) :]:
+        reason = refused[0].refusal.reasons[0]
+        result = Result.MISMATCH if mismatch and reason.path[: len(TERMS)] == TERMS else Result.REFUSED
+        return Outcome(result, server, run, refused[0].refusal.message, reason.code)
+    pod = run.cluster.store.pods.get(key_of(server.pod))
+    if pod and has_started(pod):
+        return Outcome(Result.STARTS, server, run)
+    if pod is None or pod.blocker is None:
+        return Outcome(Result.BLOCKED, server, run)
+    cause = pod.blocker.cause
+    if mismatch and cause.code == "no-node-fits":
+        return Outcome(Result.MISMATCH, server, run, cause.message)
+    result = Result.MULTI_ATTACH if cause.code == "multi-attach" else Result.BLOCKED
+    return Outcome(result, server, run, cause.message, cause.code)
