@@ -61,5 +61,6 @@ def _as_one(group: list[Cause]) -> Cause:
     remedies = []
     for remedy in first.remedies:
         twins = (each for cause in others.values() for each in cause.remedies if each.summary == remedy.summary)
-        remedies.append(replace(remedy, edits=(*remedy.edits, *(edit for each in twins for edit in each.edits))))
+        edits = {edit[:2]: edit for each in (remedy, *twins) for edit in each.edits}
+        remedies.append(replace(remedy, edits=tuple(edits.values())))
     return replace(first, also=(*first.also, *others), remedies=tuple(remedies))

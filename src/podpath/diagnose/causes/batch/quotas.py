@@ -11,11 +11,12 @@ from podpath.engine.reason import Reason
 
 
 def nearest_flavor(reasons: Iterable[Reason]) -> list[Reason]:
-    """The shortfalls of the flavor that lacks the smallest share of what is asked."""
-    by_flavor: dict[tuple[int, str], list[Reason]] = {}
-    for each in reasons:
-        if "slot" in each.facts:
-            by_flavor.setdefault((each.facts["pod_set"], each.facts["slot"].flavor), []).append(each)
+    """The shortfalls of the flavor that lacks least. They are the last pod set's, which include the earlier ones'."""
+    shortfalls = [each for each in reasons if "slot" in each.facts]
+    by_flavor: dict[str, list[Reason]] = {}
+    for each in shortfalls:
+        if each.facts["pod_set"] == shortfalls[-1].facts["pod_set"]:
+            by_flavor.setdefault(each.facts["slot"].flavor, []).append(each)
     return min(
         by_flavor.values(), key=lambda group: sum(1 - r.facts["room"] / r.facts["wanted"] for r in group), default=[]
     )
