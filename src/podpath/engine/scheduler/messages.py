@@ -16,6 +16,10 @@ _NO_CLAIMS = "no new claims to deallocate"
 AWAITS_VICTIMS = "not eligible due to a terminating pod on the nominated node."
 
 
+class PreemptionError(str):
+    """A filter failed while preemption tried a node. This replaces whatever else the post-filters had to say."""
+
+
 def nodes_by_message(rejections: Iterable[Rejection]) -> Counter[str]:
     masks: dict[str, Mask] = {}
     for each in rejections:
@@ -30,9 +34,9 @@ def unavailable(total: int, counts: Counter[str]) -> str:
 
 def after_filters(context: Context, counts: Counter[str], preemption: str | None) -> str:
     """`preemption` is what preemption said; None if it is switched off or has found a place."""
-    remarks = (
-        ["still not schedulable" if context.shape.device_claims else _NO_CLAIMS] if _has_claims_plugin(context) else []
-    )
+    remarks = []
+    if _has_claims_plugin(context) and not isinstance(preemption, PreemptionError):
+        remarks.append("still not schedulable" if context.shape.device_claims else _NO_CLAIMS)
     remarks += [f"preemption: {preemption}"] if preemption else []
     return f"{unavailable(context.table.size, counts)} {', '.join(remarks)}".rstrip()
 

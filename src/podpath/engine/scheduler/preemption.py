@@ -15,6 +15,7 @@ from podpath.engine.scheduler.chooser import Chooser
 from podpath.engine.scheduler.nodes import Mask
 from podpath.engine.scheduler.occupancy import occupies
 from podpath.engine.scheduler.plugin import Rejection
+from podpath.kube.gotext import aggregate
 
 _MIN_CANDIDATES = 100
 _CANDIDATE_SHARE = 0.1
@@ -25,6 +26,13 @@ class Candidate(NamedTuple):
     victims: list[Pod]
     harm: tuple[float, ...]
     """Smaller is better. It starts with the number of disruption budgets broken."""
+
+
+class _NoUse(NamedTuple):
+    """Why evictions would not make a node fit."""
+
+    reasons: list[str]
+    is_error: bool = False
 
 
 def preempt(
@@ -47,19 +55,22 @@ def preempt(
     enough = max(_MIN_CANDIDATES, int(curable.sum() * _CANDIDATE_SHARE))
     candidates: list[Candidate] = []
     refusals: list[str] = []
+    errors: list[str] = []
     harmless = False
     for row in chooser.preemption_order(context, pod, np.flatnonzero(hopeful)).tolist():
         if row not in attempt.trials:
             attempt.trials[row] = _try_node(attempt, row, nominees(row), budgets)
         found = attempt.trials[row]
         if not isinstance(found, Candidate):
-            refusals += found
+            (errors if found.is_error else refusals).extend(found.reasons)
             continue
         candidates.append(found)
         harmless = harmless or not found.harm[0]
         if harmless and len(candidates) >= enough:
             break
     if not candidates:
+        if errors:
+            return messages.PreemptionError(aggregate(errors))
         return messages.unavailable(table.size, counts + Counter(refusals))
     least = min(each.harm for each in candidates)
     best = {each.row: each for each in candidates if each.harm == least}
@@ -80,14 +91,15 @@ def _awaits_victims(attempt: Attempt, pod: Pod) -> bool:
     return any(other.preempted and other.shape.priority < pod.shape.priority for other in neighbours)
 
 
-def _try_node(attempt: Attempt, row: int, nominees: list[Pod], budgets: Budgets) -> Candidate | list[str]:
+def _try_node(attempt: Attempt, row: int, nominees: list[Pod], budgets: Budgets) -> Candidate | _NoUse:
     """Takes every less important pod off the node, then puts back those that can stay, most important first."""
     priority = attempt.context.shape.priority
     on_node = attempt.context.store.pods_by_node[attempt.table.names[row]].values()
     lower = sorted((pod for pod in on_node if pod.shape.priority < priority and occupies(pod)), key=_importance)
     with attempt.supposing(lower, row, -1):
         if rejections := attempt.rejections(row, nominees):
-            return list(dict.fromkeys(each.reason.message for each in rejections))
+            reasons = list(dict.fromkeys(each.reason.message for each in rejections))
+            return _NoUse(reasons, any(each.aborts for each in rejections))
         protected = budgets.protected(lower)
         victims, spared = [], []
         for pod in sorted(lower, key=lambda each: each.key not in protected):
@@ -100,7 +112,7 @@ def _try_node(attempt: Attempt, row: int, nominees: list[Pod], budgets: Budgets)
         for pod in spared:
             attempt.suppose(pod, row, -1)
     if not victims:
-        return [messages.NO_VICTIMS]
+        return _NoUse([messages.NO_VICTIMS])
     victims.sort(key=_importance)
     harm = (
         sum(pod.key in protected for pod in victims),

@@ -9,16 +9,13 @@ import time
 import zlib
 from collections.abc import Callable
 
-from podpath.engine.cluster import Cluster
-from podpath.engine.controllers.controller import World
-from podpath.engine.existing.load import load_existing
-from podpath.engine.kubelet import config, node_admission
+from podpath.engine.kubelet import config
 from podpath.engine.kubelet.lookup import Unknown
-from podpath.engine.pod import Blocker, changed, claim_name
-from podpath.kube.document import Document
+from podpath.engine.pod import Blocker, claim_name
 from podpath.kube.objects import Key, Obj, annotations_of, dig, key_of
 from podpath.lab.client import Client
 from podpath.lab.mirror import Mirror
+from podpath.lab.standins import kubelet_checks
 
 MANAGED_ATTACH = "volumes.kubernetes.io/controller-managed-attach-detach"
 _DAY = 86400
@@ -59,9 +56,10 @@ class NodeAgent:
                 self._report(pod, {"phase": "Failed", "reason": rejection.reason, "message": rejection.cause.message})
                 return
             pod = self._report(pod, {"startTime": self._now()})
-        if not self._volumes_attached(pod, node):
+        blocker = self._mount_failure(pod, node)
+        if not (blocker or self._volumes_attached(pod, node)):
             return
-        blocker = config.resolve(pod, self._look_up).blocker
+        blocker = blocker or config.resolve(pod, self._look_up).blocker
         if blocker is None:
             conditions = self._conditions(pod, ready=True)
             self._report(pod, {"phase": "Running", "conditions": conditions, "containerStatuses": None})
@@ -79,13 +77,13 @@ class NodeAgent:
             return None
         on_node = self._api.items(f"/api/v1/pods?fieldSelector=spec.nodeName={node['metadata']['name']}")
         admitted = [each for each in on_node if "startTime" in each["status"] and key_of(each) != key_of(pod)]
-        cluster = Cluster()
-        store, key = cluster.store, key_of(pod)
-        load_existing(store, [Document(obj) for obj in (node, *admitted, pod)])
-        store.put_pod(changed(store.pods[key], started=0))
-        cluster.notify()
-        node_admission.reconcile(World(store, cluster.scheduler), key_of(node))
-        return store.pods[key].blocker
+        return kubelet_checks.rejection(pod, node, admitted)
+
+    def _mount_failure(self, pod: Obj, node: Obj) -> Blocker | None:
+        if pod["status"].get("conditions") or not claims_of(pod):
+            return None
+        kinds = ("Pod", "PersistentVolumeClaim", "PersistentVolume", "CSIDriver")
+        return kubelet_checks.mount_failure(pod, [node, *(obj for kind in kinds for obj in self._mirror.all(kind))])
 
     def _finish_deletion(self, pod: Obj) -> None:
         if pod["status"]["phase"] not in ("Failed", "Succeeded"):
