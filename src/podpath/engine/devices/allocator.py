@@ -86,15 +86,21 @@ class _Search:
             return
         claim, options = self._requests[index]
         for option in options:
-            devices = self._stock.devices if option.number else self._all(claim, option)
-            wanted = option.number or len(devices)
+            wanted = option.number or len(self._all(claim, option))
             if 0 < wanted <= MOST_PER_CLAIM - sum(each.claim == claim for each in picks):
-                if option.number:
-                    ways = self._choices(claim, option, devices, wanted, picks)
-                else:
-                    ways = self._every_one(claim, option, devices, picks)
-                for more in ways:
+                for more in self._ways(claim, option, options[0], picks):
                     yield from self.solutions(index + 1, more)
+
+    def _ways(self, claim: int, option: Option, first: Option, picks: Picks, done: int = 0) -> Iterator[Picks]:
+        """Ways to serve one option of a request, of whose devices `done` are picked already."""
+        if option.number:
+            yield from self._choices(claim, option, self._stock.devices, option.number - done, picks)
+        elif option is first:
+            yield from self._every_one(claim, option, self._all(claim, option)[done:], picks)
+        else:
+            # After one device of a later alternative that asks for all, Kubernetes slips back to the first alternative.
+            for more in self._every_one(claim, option, self._all(claim, option)[:1], picks):
+                yield from self._ways(claim, first, first, more, done=1)
 
     def _every_one(self, claim: int, option: Option, devices: tuple[Device, ...], picks: Picks) -> Iterator[Picks]:
         """A device in use only rules the node out. One that breaks a constraint is an error, which stops the pod."""
@@ -105,7 +111,7 @@ class _Search:
             if not self._meets_constraints(pick, picks):
                 name = f"{'/'.join(device.pool)}/{device.name}"
                 text = f"cannot add device {name} because a claim constraint would not be satisfied"
-                raise _Stop(Failure(f"request {option.name}: {text}", option.path, claim=claim))
+                raise _Stop(Failure(f"request {option.name.rpartition('/')[2]}: {text}", option.path, claim=claim))
             picks += (pick,)
         yield picks
 
@@ -147,7 +153,7 @@ class _Search:
     def _all(self, claim: int, option: Option) -> tuple[Device, ...]:
         for pool in self._stock.unfinished:
             text = f"asks for all devices, but resource pool {'/'.join(pool)} is currently being updated"
-            raise _Stop(Failure(f"request {option.name}: {text}", option.path, claim=claim))
+            raise _Stop(Failure(f"request {option.name.rpartition('/')[2]}: {text}", option.path, claim=claim))
         return tuple(each for each in self._stock.devices if self._accepts(claim, option, each))
 
     def _accepts(self, claim: int, option: Option, device: Device) -> bool:
@@ -157,6 +163,8 @@ class _Search:
         return verdict
 
     def _kind(self, device: Device) -> Hashable:
+        if any(each.matches and not option.number for each in self._demands for option in each.options):
+            return device  # whether a request for all devices meets a used one or a broken constraint first matters
         verdicts = tuple(option.judge(device) for each in self._demands for option in each.options)
         values = tuple(device.attribute(match.attribute) for each in self._demands for match in each.matches)
         return device in self._taken, verdicts, values
