@@ -11,7 +11,7 @@ from podpath.diagnose.proof import Proposal, Prover
 from podpath.diagnose.rows import plain_report
 from podpath.diagnose.scale_up import unseen_autoscaler, with_scale_up
 from podpath.diagnose.scene import Scene
-from podpath.diagnose.trial import Budget, cost_of_run
+from podpath.diagnose.trial import Budget
 from podpath.engine.cluster import Progress
 from podpath.engine.controllers.pod_maker import CREATE_ERRORS
 from podpath.engine.simulation import Run
@@ -21,8 +21,6 @@ from podpath.report import Finding, Report
 
 IGNORE = "podpath/ignore"
 """An annotation that lists the finding codes that are accepted for an object."""
-_LEAST_BUDGET = 60_000
-_RUNS_IN_BUDGET = 12
 _SEVERITIES = ("error", "unknown", "warning")
 _OUT_OF_BUDGET = "the input is large, so some fixes were not tried; check the failing workloads on their own for more"
 
@@ -61,7 +59,7 @@ def diagnose(
     before = Scene(Run(scene.run.steps[:since], scene.run.states[: since + 1])) if scene.run.steps else None
     existing = {id(cause) for cause in found if before and _was_there(before, scene, cause)}
     found = sorted(found, key=lambda cause: (id(cause) in existing, _SEVERITIES.index(cause.severity)))
-    budget = Budget(max(_LEAST_BUDGET, _RUNS_IN_BUDGET * cost_of_run(scene.run)) if try_fixes else 0)
+    budget = Budget.for_run(scene.run) if try_fixes else Budget(0)
 
     def tick(done: int) -> None:
         if progress:
@@ -73,7 +71,8 @@ def diagnose(
         _finding(scene, cause, each, id(old) in existing) for old, (cause, each) in zip(found, pairs, strict=True)
     )
     scaling = unseen_autoscaler(scene) if any(cause.stage == "scheduler" for cause in found) else ()
-    return Diagnosis(scene, findings, pairs, (*scene.notices, *scaling, *[_OUT_OF_BUDGET] * (budget.left <= 0)))
+    untried = budget.left <= 0 and any(not remedy.is_advice for cause in found for remedy in cause.remedies)
+    return Diagnosis(scene, findings, pairs, (*scene.notices, *scaling, *[_OUT_OF_BUDGET] * untried))
 
 
 def _finding(scene: Scene, cause: Cause, proposals: list[Proposal], existing: bool) -> Finding:

@@ -13,6 +13,8 @@ from podpath.kube.document import Document, Edit
 from podpath.kube.objects import Key, Obj, dig, with_value
 
 SEEDS = 5
+_LEAST_BUDGET, _MOST_BUDGET = 60_000, 400_000
+_RUNS_IN_BUDGET = 8
 _SUPPLIES = ("Node", "PersistentVolume")
 """These are added last, for the pods that wait, so that they move nothing else."""
 
@@ -23,6 +25,12 @@ class Budget:
 
     left: int
     """In units of about what one pod's trip through the scheduler takes."""
+
+    @classmethod
+    def for_run(cls, run: Run) -> "Budget":
+        """Enough for a few fixes of a large run, and none for one so large that a single fix would take minutes."""
+        cost = cost_of_run(run)
+        return cls(0 if cost * SEEDS > _MOST_BUDGET else min(max(_LEAST_BUDGET, _RUNS_IN_BUDGET * cost), _MOST_BUDGET))
 
     def replay(self, run: Run, steps: tuple[Step, ...], seed: int | None = None) -> Run:
         again = run.replay(steps, seed)

@@ -26,9 +26,10 @@ class Attempt:
         profile = context.profile
         names = dict.fromkeys([*profile.filters, *(name for name, weight in profile.weights.items() if weight)])
         plugins = [plugin for name in names if name in PLUGINS and (plugin := PLUGINS[name].for_pod(context))]
-        self.filters = [plugin for plugin in _having(plugins, "filter") if plugin.name in profile.filters]
+        self.filters = [p for p in _having(plugins, "filter") if p.name in profile.filters and not p.only_scores]
         self._scores = [(p, profile.weights[p.name]) for p in _having(plugins, "score") if profile.weights.get(p.name)]
         self._counters = _having(plugins, "count")
+        self._counting_filters = _having(self.filters, "count")
         self._local = [plugin for plugin in self.filters if plugin.local]
         self._changeable = _having(self._local, "count")
         self._global = [plugin for plugin in self.filters if not plugin.local]
@@ -59,7 +60,7 @@ class Attempt:
     def suppose(self, pod: Pod, row: int, times: int) -> None:
         """Adds or removes a pod in a trial. The caller undoes it."""
         self.context.occupancy.charge(pod.shape, row, times)
-        for plugin in self._counters:
+        for plugin in self._counting_filters:
             plugin.count(pod, row, times)
 
     @contextmanager

@@ -62,6 +62,8 @@ class Plugin:
     name: ClassVar[str]
     local: bool = True
     """A node's verdict depends on no other node's pods, so only the node that changed needs another look."""
+    only_scores: bool = False
+    """It has no rejections for this pod."""
     first_reason_only: ClassVar[bool] = False
     """Kubernetes reports just the first of this plugin's rejections for a node."""
     may_abort: bool = False

@@ -99,7 +99,7 @@ class PodTopologySpread(Plugin):
         self._hard = self._constraints(written, "DoNotSchedule", default_selector)[0]
         self._soft, self._scorable = self._constraints(written, "ScheduleAnyway", default_selector)
         self._all_scorable = bool(self._scorable.all())
-        self.local = not self._hard
+        self.local = self.only_scores = not self._hard
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
