@@ -10,7 +10,7 @@ examples:
   podpath what-if scale deploy/web 30 --context prod --pools pools.yaml
   podpath what-if fit job.yaml --nodes 3x4cpu,16Gi   how many fit, and what runs out first?
 
-exit codes: 0 all goes well; 1 a drain hangs, something does not start, or not even one fits; 2 bad input or usage
+exit codes: 0 all goes well; 1 a drain hangs, or something does not start or come back; 2 bad input or usage
 """
 
 import argparse

@@ -52,8 +52,10 @@ def take_out(cluster: "Cluster", step: Step, progress: "Progress | None") -> Non
 
 def belongs_to_node(pod: Pod) -> bool:
     """A DaemonSet's pod, or a static one. It is not drained, and is not missed when its node is gone."""
-    owned = pod.owner is not None and pod.owner.kind in (daemon_set.KIND, "Node")
-    return owned or dig(pod.shape.metadata, "annotations", _MIRROR) is not None
+    if pod.owner:
+        return pod.owner.kind == daemon_set.KIND
+    metadata = pod.shape.metadata
+    return dig(metadata, "ownerReferences", 0, "kind") == "Node" or dig(metadata, "annotations", _MIRROR) is not None
 
 
 def cordon(store: Store, key: Key, closed: bool) -> None:
