@@ -24,7 +24,7 @@ def problems(study: Study) -> Iterator[Problem]:
 def _exceptions(study: Study) -> Iterator[Problem]:
     alike: dict[object, list[Group]] = {}
     for group in study.with_result(Result.RAISES, Result.UNKNOWN):
-        alike.setdefault((group.result, group.example.code), []).append(group)
+        alike.setdefault((group.result, group.example.root), []).append(group)
     for groups in alike.values():
         failure, names = groups[0].example.server.failure, names_in(groups)
         assert failure is not None

@@ -20,6 +20,7 @@ from podpath.jupyterhub.study import Problem, Study
 from podpath.kube.document import Document
 from podpath.kube.objects import Key, Obj, dig, with_value
 from podpath.kube.quantity import quantity_of
+from podpath.sources.helm.steps import HOOK, annotation
 from podpath.words import plural, some_of
 
 _PULLERS = ("hook-image-puller", "continuous-image-puller")
@@ -77,7 +78,12 @@ def arrival(installed: Run, pullers: dict[Key, Document], placeholders: Key) -> 
         run = Run(run.steps, (*run.states[:-1], cluster))
     hooks = (each for step in installed.steps if step.run_to_completion for each in step.documents)
     accounts = [each for each in hooks if each.obj["kind"] == "ServiceAccount"]
-    return run.replay((*run.steps, Step("the pullers arrive", (*accounts, *pullers.values()))))
+    hook_last = sorted(pullers.values(), key=_is_hook)
+    return run.replay((*run.steps, Step("the pullers arrive", (*accounts, *hook_last))))
+
+
+def _is_hook(puller: Document) -> bool:
+    return bool(annotation(puller, HOOK))
 
 
 def _with_no_slot_left(store: Store, name: str) -> Obj:
@@ -104,11 +110,12 @@ def _blocked(hub: Hub, ranks: Ranks, pullers: dict[Key, Document], placeholders:
     where = (
         "a node that placeholders have filled" if made_up else f"{plural(len(nodes), 'node')} that placeholders fill"
     )
+    harms = sorted({"an upgrade hangs" if _is_hook(pullers[each]) else "users wait for images" for each in stuck})
     assert pods[0].blocker is not None
     cause = Cause(
         "hub-puller-blocked",
         key,
-        f"{' and '.join(each.name for each in stuck)} cannot start on {where}, so users there wait for their image",
+        f"{' and '.join(each.name for each in stuck)} cannot start on {where}, so {' and '.join(harms)}",
         "scheduler",
         _marks(hub, "imagePullerPriority", "userPlaceholderPriority"),
         (

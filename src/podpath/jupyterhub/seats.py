@@ -1,5 +1,6 @@
 """How many users of each profile fit, how many of those seats placeholders hold, and what runs out first."""
 
+import re
 from typing import Any
 
 from podpath.diagnose.scene import is_placeholder
@@ -13,9 +14,10 @@ from podpath.kube.document import Document
 from podpath.kube.objects import key_of, labels_of
 from podpath.report import Answer
 from podpath.sources.state import Progress
+from podpath.words import some_of
 
 MOST = 10_000
-_SEAT = "seat"
+_SEAT_NAME = re.compile(r"seat-([0-9]+)-[0-9]+")
 
 
 def seats(study: Study, progress: Progress) -> Answer:
@@ -38,21 +40,30 @@ def _count(study: Study, server: Server, progress: Progress) -> tuple[int, int, 
     limit = study.spawned.server_limit
     room = room_for_copies(study.hub.scene.run, lambda number: _copy(server, number), limit or MOST, progress)
     unmet = "the hub's active_server_limit" if limit else "none: counting stops here"
-    return room.count, _on_placeholders(room), room.shortage.what if room.shortage else unmet
+    evicted = f", once {some_of([key.name for key in room.evicted])} is evicted" if room.evicted else ""
+    return room.count, _on_placeholders(room), (room.shortage.what if room.shortage else unmet) + evicted
 
 
 def _on_placeholders(room: Room) -> int:
-    """The scheduler evicts only once no free room is left, so every seat from the first eviction on was held."""
-    evictions = room.scene.store.read(PREEMPTED).values()
-    names = (each.by.key.name.split("-") for each in evictions if is_placeholder(each.victim))
-    numbers = [int(name[1]) for name in names if name[0] == _SEAT and name[1:] and name[1].isdecimal()]
-    return max(0, room.count + 1 - min(numbers)) if numbers else 0
+    """The scheduler evicts only once no free room is left, so the seats from the first eviction on were held.
+
+    A seat that took the place of a puller or another workload, and of no placeholder, is left out.
+    """
+    on_placeholder: dict[int, bool] = {}
+    for victim, by in room.scene.store.read(PREEMPTED).values():
+        if (seat := _SEAT_NAME.fullmatch(by.key.name)) and (number := int(seat[1])) <= room.count:
+            on_placeholder[number] = on_placeholder.get(number, False) or is_placeholder(victim)
+    held, counts = 0, False
+    for number in range(1, room.count + 1):
+        counts = on_placeholder.get(number, counts)
+        held += counts
+    return held
 
 
 def _copy(server: Server, number: int) -> list[Document]:
     """The same server for another user, with objects and a username label of its own."""
     own = [*(key_of(obj).name for obj in server.objects), labels_of(server.pod).get(USERNAME)]
-    names = {old: f"{_SEAT}-{number}-{index}" for index, old in enumerate(own) if old}
+    names = {old: f"seat-{number}-{index}" for index, old in enumerate(own) if old}
 
     def renamed(value: Any) -> Any:
         if isinstance(value, dict):

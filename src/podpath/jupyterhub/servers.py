@@ -1,5 +1,6 @@
 """What becomes of one user's servers, started alone on the cluster that has the hub."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -10,13 +11,14 @@ from podpath.engine.cluster import Cluster
 from podpath.engine.ideal import IdealNodes
 from podpath.engine.pod import Pod
 from podpath.engine.scenario import Step
-from podpath.engine.scheduler.nodes import REQUIRED
+from podpath.engine.scheduler.nodes import HOSTNAME, REQUIRED
+from podpath.engine.scheduler.terms import required_affinity
 from podpath.engine.simulation import Run
 from podpath.jupyterhub.colocation import USERNAME
 from podpath.jupyterhub.spawning import Server, Spawn
 from podpath.kube.document import Document
 from podpath.kube.objects import Key, Obj, dig, key_of, labels_of
-from podpath.kube.selectors import label_selector
+from podpath.kube.selectors import Requirement, label_selector
 
 TERMS = ("spec", "affinity", "podAffinity", REQUIRED)
 
@@ -39,8 +41,8 @@ class Outcome(NamedTuple):
     run: Run | None = None
     message: str | None = None
     """Kubernetes' own words."""
-    code: str = ""
-    """The engine's reason, which tells one kind of refusal or blocker from another."""
+    root: Hashable = None
+    """The same for failures that have one cause, whoever the user is."""
 
     @property
     def pod(self) -> Pod | None:
@@ -62,7 +64,7 @@ def first_and_second(installed: Run, spawn: Spawn) -> list[Outcome]:
         return [first]
     assert first.run and first.pod and first.pod.node
     second = _start(first.run, spawn.second)
-    if second.result is Result.STARTS and second.pod and not set(first.pod.claims()).isdisjoint(second.pod.claims()):
+    if second.result is Result.STARTS and second.pod and _may_part(first.pod, second.pod):
         # A packing scheduler hides a missing affinity for as long as the node has room.
         full = Step(
             "the node is full", (stub(Key("Node", "", first.pod.node), spec={"unschedulable": True}),), patch=True
@@ -71,6 +73,13 @@ def first_and_second(installed: Run, spawn: Spawn) -> list[Outcome]:
         if elsewhere.result is Result.MULTI_ATTACH:
             return [first, elsewhere]
     return [first, second]
+
+
+def _may_part(first: Pod, second: Pod) -> bool:
+    """Whether they share a claim, and no rule plainly ties the second to its user's node."""
+    own = Requirement(USERNAME, "In", (first.shape.labels.get(USERNAME, ""),))
+    tied = any(t.topology_key == HOSTNAME and own in t.selector.requirements for t in required_affinity(second.shape))
+    return not tied and not set(first.claims()).isdisjoint(second.claims())
 
 
 def steps_of(cluster: Cluster, server: Server) -> tuple[Step, ...]:
@@ -96,7 +105,9 @@ def wanted_username(pod: Obj) -> str | None:
 def _start(before: Run, server: Server, *first: Step) -> Outcome:
     if server.failure:
         unsure = server.failure.offline or server.failure.lacks_auth_state
-        return Outcome(Result.UNKNOWN if unsure else Result.RAISES, server, code=server.failure.kind)
+        return Outcome(
+            Result.UNKNOWN if unsure else Result.RAISES, server, root=(server.failure.kind, server.failure.place)
+        )
     mismatch = wanted_username(server.pod) is not None
     if mismatch and isinstance(before.cluster.supply, IdealNodes):
         cluster = before.cluster.fork()
@@ -106,7 +117,13 @@ def _start(before: Run, server: Server, *first: Step) -> Outcome:
     if refused := run.cluster.refused[len(before.cluster.refused) :]:
         reason = refused[0].refusal.reasons[0]
         result = Result.MISMATCH if mismatch and reason.path[: len(TERMS)] == TERMS else Result.REFUSED
-        return Outcome(result, server, run, refused[0].refusal.message, reason.code)
+        return Outcome(
+            result,
+            server,
+            run,
+            refused[0].refusal.message,
+            None if result is Result.MISMATCH else (reason.code, reason.path),
+        )
     pod = run.cluster.store.pods.get(key_of(server.pod))
     if pod and has_started(pod):
         return Outcome(Result.STARTS, server, run)
@@ -116,4 +133,4 @@ def _start(before: Run, server: Server, *first: Step) -> Outcome:
     if mismatch and cause.code == "no-node-fits":
         return Outcome(Result.MISMATCH, server, run, cause.message)
     result = Result.MULTI_ATTACH if cause.code == "multi-attach" else Result.BLOCKED
-    return Outcome(result, server, run, cause.message, cause.code)
+    return Outcome(result, server, run, cause.message, cause.message if cause.code == "no-node-fits" else cause.code)

@@ -66,7 +66,7 @@ def study(hub: Hub, users: Sequence[User], worker: Worker, progress: Progress = 
     for done, spawn in enumerate(spawned.spawns):
         progress("Starting servers", done, len(spawned.spawns))
         for number, outcome in enumerate(first_and_second(hub.scene.run, spawn)):
-            alike = (number, spawn.profile, outcome.result, outcome.code)
+            alike = (number, spawn.profile, outcome.result, outcome.root)
             groups.setdefault(alike, Group(outcome, bool(number), spawn.profile)).spawns.append(spawn)
             rows += _rows(spawn, outcome)
     profiles = list(dict.fromkeys(spawn.profile for spawn in spawned.spawns))

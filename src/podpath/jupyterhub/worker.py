@@ -8,6 +8,7 @@ input names a job file. A fork does the job, so that the slow imports happen onc
 from __future__ import annotations
 
 import asyncio
+import gc
 import inspect
 import json
 import os
@@ -277,6 +278,16 @@ def _disconnect(api: Recorder) -> None:
         setattr(holder, name, replacement)
 
 
+def _warm_up() -> None:
+    """Work that every fork would otherwise repeat."""
+    import jupyterhub.auth
+    import jupyterhub.orm
+
+    jupyterhub.orm.Spawner()
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 async def _answer(job: dict[str, Any], api: Recorder) -> dict[str, Any]:
     from kubernetes_asyncio.client import ApiClient
 
@@ -307,6 +318,7 @@ def main() -> None:
     api = Recorder()
     try:
         _disconnect(api)
+        _warm_up()
     except ImportError as error:
         print(error, file=replies)
         return

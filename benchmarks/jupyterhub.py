@@ -1,0 +1,38 @@
+"""Time to check 1,000 usernames, fixes and seats included: python -m benchmarks.jupyterhub [CHART]"""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+USERS = 1000
+KINDS = ("student{}", "first.last{}", "s{}@example.org", "visiting.researcher.{}@physics.example.org")
+
+
+def main():
+    chart = sys.argv[1] if sys.argv[1:] else ROOT / "tests/jupyterhub/chart"
+    with tempfile.NamedTemporaryFile("w", suffix=".txt") as users:
+        print(*(KINDS[number % len(KINDS)].format(number) for number in range(USERS)), sep="\n", file=users, flush=True)
+        for values in ("username-affinity.yaml", "values.yaml"):
+            command = [sys.executable, "-m", "podpath", "jupyterhub", chart, "--users", users.name, "-o", "json"]
+            command += ["-f", ROOT / "examples/jupyterhub" / values, "--nodes", "10x8cpu,32Gi"]
+            start, cpu = time.perf_counter(), cpu_of_children()
+            report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+            servers = sum(pod["workload"].startswith("User/") for pod in report["pods"])
+            wall, cpu = time.perf_counter() - start, cpu_of_children() - cpu
+            print(
+                f"{values}: {servers:,} servers, {len(report['findings'])} findings, {wall:.1f} s, {cpu:.1f} s of CPU"
+            )
+
+
+def cpu_of_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+if __name__ == "__main__":
+    main()
