@@ -8,6 +8,7 @@ from podpath.engine.apply import DOCUMENTS, LAST_APPLIED, SOURCES
 from podpath.engine.existing import history
 from podpath.engine.existing.decode import decoded, not_stored, require_pod_template
 from podpath.engine.existing.pods import load_pods
+from podpath.engine.operators.known import KINDS as OPERATED
 from podpath.engine.pod import Source, logical_uid
 from podpath.engine.scheduler import profile
 from podpath.engine.store import Store
@@ -50,7 +51,8 @@ def _load_object(store: Store, document: Document) -> None:
     if not key.name:
         raise not_stored(document, ("metadata", "name"), "is missing")
     require_pod_template(obj, document)
-    if (namespaced := kinds.is_namespaced(obj["apiVersion"], obj["kind"])) not in (None, bool(key.namespace)):
+    namespaced = key.kind in OPERATED or kinds.is_namespaced(obj["apiVersion"], obj["kind"])
+    if namespaced not in (None, bool(key.namespace)):
         obj = with_value(obj, ("metadata", "namespace"), store.settings.namespace if namespaced else None)
         key = key_of(obj)
     if not obj["metadata"].get("uid"):  # written by hand; what it comes to own must be able to name it
