@@ -67,7 +67,7 @@ def failing(nodes: int, pods: int) -> Files:
 
 
 def dump(nodes: int, pods: int) -> Files:
-    """What `kubectl get nodes,pods -A -o json` prints: running pods, and one workload in a hundred that fits nowhere."""
+    """What `kubectl get nodes,pods -A -o json` prints: running pods, and 1% that fit nowhere."""
 
     def objects() -> Iterator[Obj]:
         yield from _nodes(nodes)
@@ -133,8 +133,12 @@ def _dumped_pod(app: Obj, serial: int, node: str | None) -> Obj:
         "containers": [container if node else container | {"resources": {"requests": {"cpu": "40"}}}],
         "volumes": [{"name": "scratch", "emptyDir": {}}],
         "tolerations": tolerations,
-        **{"priority": 0, "restartPolicy": "Always", "dnsPolicy": "ClusterFirst", "serviceAccountName": "default"},
-        **{"schedulerName": "default-scheduler", **({"nodeName": node} if node else {})},
+        "priority": 0,
+        "restartPolicy": "Always",
+        "dnsPolicy": "ClusterFirst",
+        "serviceAccountName": "default",
+        "schedulerName": "default-scheduler",
+        **({"nodeName": node} if node else {}),
     }
     owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": f"{name}-{revision}", "controller": True}
     metadata = {
@@ -157,7 +161,12 @@ _CONDITIONS = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersR
 
 def _running(image: str, serial: int) -> Obj:
     container = {
-        **{"name": "main", "image": image, "ready": True, "started": True, "restartCount": 0, "lastState": {}},
+        "name": "main",
+        "image": image,
+        "ready": True,
+        "started": True,
+        "restartCount": 0,
+        "lastState": {},
         "imageID": f"{image}@sha256:{serial:064x}",
         "containerID": f"containerd://{serial:064x}",
         "state": {"running": {"startedAt": TIME}},

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from podpath.diagnose.cause import Cause, Mark, Remedy
-from podpath.diagnose.excerpts import is_private
 from podpath.diagnose.proof import Proposal
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.trial import Budget, Trials
 from podpath.engine.scenario import Scenario, Step
 from podpath.kube.document import Document, Position
+from podpath.kube.privacy import is_private
 from podpath.sources.spelling import block
 
 _RENDER_COST = 1500
@@ -31,7 +31,7 @@ def in_values(scene: Scene, budget: Budget, cause: Cause, proposals: list[Propos
         if place is None:
             cause = replace(cause, notes=(f"The field comes from the value {value}.", *cause.notes))
         else:
-            mark = value_mark(place, label, private=is_private(rendered.document, rendered.path))
+            mark = value_mark(place, label, private=is_private(rendered.document.obj, rendered.path))
             cause = replace(cause, marks=(*cause.marks, mark))
     return cause, [_as_values(scene, budget, cause, proposal) for proposal in proposals]
 
@@ -60,7 +60,7 @@ def _as_values(scene: Scene, budget: Budget, cause: Cause, proposal: Proposal) -
         return with_release(Scenario(steps, scene.existing_documents()), old, change.release).steps
 
     patch = "\n".join(block(change.overlay))
-    private = _PRIVATE_KEY.search(patch) or any(is_private(edit.document, edit.path) for edit in remedy.edits)
+    private = _PRIVATE_KEY.search(patch) or any(is_private(edit.document.obj, edit.path) for edit in remedy.edits)
     through = Remedy(
         summary=f"{remedy.summary}, through the value {' and '.join(dict.fromkeys(map(str, change.values)))}",
         cost=remedy.cost,

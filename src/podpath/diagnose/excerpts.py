@@ -1,16 +1,14 @@
 """From marks to locations, without ever quoting a line that could hold a secret value."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
 from podpath.diagnose.cause import Mark
 from podpath.kube.document import Document
-from podpath.kube.objects import FieldPath
+from podpath.kube.privacy import private_values
 from podpath.report import Location
 
 _LONGEST_EXCERPT = 200
-_PRIVATE_FIELDS = frozenset({"args", "command", "data", "stringData", "binaryData", "httpHeaders", "annotations"})
 _PRIVATE_LINE = re.compile(r"""\b(data|stringData|binaryData|args|command|env)["']?\s*:\s*[^\s#]""")
 
 
@@ -26,21 +24,7 @@ def locations(marks: Iterable[Mark]) -> tuple[Location, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def is_private(document: Document, path: FieldPath) -> bool:
-    """Whether the value at a path must not be shown."""
-    in_env = "env" in path and path[-1] == "value"
-    return document.obj.get("kind") == "Secret" or in_env or not _PRIVATE_FIELDS.isdisjoint(path)
-
-
 def _has_private(document: Document, line: int) -> bool:
     if document.obj.get("kind") == "Secret":
         return True
-    return any(document.locate(path).line == line for path in _private_paths(document, document.obj, ()))
-
-
-def _private_paths(document: Document, value: Any, path: FieldPath) -> Iterator[FieldPath]:
-    if isinstance(value, dict | list):
-        for part, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _private_paths(document, item, (*path, part))
-    elif value is not None and is_private(document, path):
-        yield path
+    return any(document.locate(path).line == line for path, _ in private_values(document.obj, document.obj))

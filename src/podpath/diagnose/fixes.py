@@ -5,20 +5,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from podpath.diagnose.cause import Remedy
-from podpath.diagnose.excerpts import is_private
 from podpath.diagnose.proof import Proposal
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.trial import edited_object
 from podpath.diagnose.written import kubectl
 from podpath.kube.document import Document, Edit
 from podpath.kube.objects import FieldPath, dig, format_path
+from podpath.kube.privacy import private_values
 from podpath.report import Fix
 from podpath.sources.spelling import block, inline
 
 
 def fix_of(scene: Scene, proposal: Proposal) -> Fix:
     remedy = proposal.remedy
-    edits = [edit for edit in remedy.edits if not is_private(edit.document, edit.path)]
+    edits = [edit for edit in remedy.edits if not any(private_values(edit.document.obj, edit.value, edit.path))]
     commands = [remedy.command] if remedy.command else _patch_commands(scene, edits)
     return Fix(remedy.summary, proposal.verified, remedy.cost, "\n".join(commands) or None, _patch(remedy, edits))
 
@@ -29,8 +29,8 @@ def _patch(remedy: Remedy, edits: list[Edit]) -> str | None:
     lines = [
         line for edit in edits if edit.document.medium != "cluster" and not remedy.command for line in _lines(edit)
     ]
-    for document in remedy.added:
-        lines += block(document.obj) if document.obj["kind"] != "Node" and not remedy.command else []
+    for document in () if remedy.command else remedy.added:
+        lines += block(document.obj) if document.obj["kind"] != "Node" and document.locator is None else []
     return "\n".join(lines) or None
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from podpath.errors import InputError
 from podpath.kube.document import Document, Edit
 from podpath.kube.objects import dig, with_value
+from podpath.kube.privacy import MARK, private_values
 from podpath.sources.atomic import write_atomically
 from podpath.sources.files import Place
 from podpath.sources.splice import canonical, splices
@@ -17,6 +18,7 @@ from podpath.sources.stream import Part, parts_of
 from podpath.sources.text import Text, read_bytes
 
 _MAX_PASSES = 200
+_SHORTEST_SECRET = 6
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _SENSITIVE = re.compile(r"""\bvalue["']?\s*:|passw|secret|token|credential|api_?key|://\S*@""", re.IGNORECASE)
 
@@ -33,13 +35,15 @@ class Rewrite:
         return self.before.file
 
     def diff(self) -> str:
-        """A unified diff. It has fewer than three lines of context where they could show a secret value."""
+        """A unified diff. It has less context where that could show a secret value, and withholds the rest."""
         old, new = _LINE.findall(self.before.readable), _LINE.findall(Text(self.after, self.file).readable)
         private = _private_lines(self.before)
         for context in (3, 2, 1, 0):
             lines = list(difflib.unified_diff(old, new, self.file, self.file, n=context))
             if not any(line[0] == " " and (line[1:] in private or _SENSITIVE.search(line)) for line in lines):
                 break
+        for value in _secret_texts(self.before, {line[1:] for line in lines[2:] if line[0] in " -"}):
+            lines[2:] = [line[0] + line[1:].replace(value, MARK) for line in lines[2:]]
         return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
     def write(self) -> None:
@@ -95,6 +99,17 @@ def _spliced(text: Text, differing: list[tuple[Part, Any]]) -> Text:
             pieces += [text.content[at : splice.start], splice.text]
             at = splice.end
     return replace(text, content="".join(pieces) + text.content[at:])
+
+
+def _secret_texts(text: Text, shown: set[str]) -> list[str]:
+    """The values that may be secret and are written on the shown lines, longest first."""
+    found = set()
+    for part in parts_of(text, []):
+        for path, value in private_values(part.value, part.value) if isinstance(part.value, dict) else ():
+            written = part.locate(path).text.strip()
+            if len(str(value)) >= _SHORTEST_SECRET and any(written in line for line in shown if str(value) in line):
+                found.add(str(value))
+    return sorted(found, key=len, reverse=True)
 
 
 def _private_lines(text: Text) -> set[str]:

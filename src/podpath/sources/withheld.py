@@ -13,8 +13,8 @@ from typing import Any
 
 from podpath.kube.document import Document
 from podpath.kube.objects import LAST_APPLIED_ANNOTATION, Key, Obj, dig, kind_of, with_value
+from podpath.kube.privacy import MARK
 
-MARK = "<withheld>"
 _ENCODED_MARK = base64.b64encode(MARK.encode()).decode()
 _NUMBERED = re.compile(r"<withheld [0-9]+>")
 _DATA = {"Secret": ("data", "stringData"), "ConfigMap": ("data", "binaryData")}

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from podpath.diagnose.cause import Harm, Remedy
 from podpath.diagnose.causes.refusals.refused import Objection, Refused
-from podpath.diagnose.excerpts import is_private
 from podpath.diagnose.written import Written, tail_of
 from podpath.engine.controllers import revisions
 from podpath.engine.reason import Reason
 from podpath.kube.document import Edit
 from podpath.kube.objects import TEMPLATE_PATHS, FieldPath
+from podpath.kube.privacy import is_private
 from podpath.kube.quantity import QuantityError, parse_quantity
 from podpath.words import near_miss, plural, some_of
 
@@ -93,7 +93,7 @@ def _correction(written: Written, reason: Reason) -> Correction | None:
         return None
     field = next((part for part in reversed(reason.path) if isinstance(part, str)), "")
     shown = f'"{better}"' if reason.code == "wrong-type" and isinstance(better, str) else better
-    summary = f"correct the {field}" if is_private(written.document, reason.path) else f"set {field} to {shown}"
+    summary = f"correct the {field}" if is_private(written.document.obj, reason.path) else f"set {field} to {shown}"
     renamed = reason.code in ("name-invalid", "label-value-invalid") and isinstance(value, str) and value
     paths = list(_paths_of(written.get(), value, ())) if renamed else [reason.path]
     return Correction(summary, tuple(Edit(written.document, written.base + path, better) for path in paths))

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from podpath.diagnose.cause import Harm, Remedy, name
 from podpath.diagnose.causes.refusals.refused import Objection, Refused
-from podpath.diagnose.excerpts import is_private
 from podpath.diagnose.written import kubectl, stub, tail_of
 from podpath.engine.scenario import Step
 from podpath.kube.objects import Key
+from podpath.kube.privacy import is_private
 from podpath.words import near_miss, some_of
 
 _CODES = {
@@ -67,7 +67,9 @@ def _create(key: Key) -> Iterator[Remedy]:
 
 def immutable(refused: Refused) -> Objection:
     written, key = refused.written, refused.workload
-    changes = [each for each in refused.reasons if "old" in each.facts and not is_private(written.document, each.path)]
+    changes = [
+        each for each in refused.reasons if "old" in each.facts and not is_private(written.document.obj, each.path)
+    ]
     marks = tuple(written.mark(each.path, "this cannot change once the object exists") for each in refused.reasons[:4])
     fields = some_of(list(dict.fromkeys(tail_of(each.path) for each in refused.reasons)), 2)
     edits = tuple(written.edit(each.path, _plain(each.facts["old"])) for each in changes)

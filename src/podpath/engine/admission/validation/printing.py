@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from podpath.kube.objects import Obj, labels_of
+from podpath.kube.privacy import withheld
 
 # The server's internal structs have no JSON names: each field prints capitalised, and an unset one as its zero.
 _INTERNAL: dict[str, dict[str, Any]] = {
@@ -94,12 +95,13 @@ def strategy(written: Obj) -> Obj:
 
 def template(written: Obj) -> Obj:
     """The server goes on to print every field of its pod struct, set or not; the spec as written says more."""
-    return {"labels": labels(labels_of(written)), "Spec": written["spec"]}
+    return {"labels": labels(labels_of(written)), "Spec": withheld(written["spec"])}
 
 
 def difference(old: Obj, new: Obj) -> str:
     """A unified diff, as the server appends to some errors, but with the field names of the manifest."""
     import difflib
 
-    before, after = (json.dumps(each, indent=1, sort_keys=True, ensure_ascii=False).splitlines() for each in (old, new))
+    shown = withheld(old), withheld(new, old)
+    before, after = (json.dumps(each, indent=1, sort_keys=True, ensure_ascii=False).splitlines() for each in shown)
     return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:])
