@@ -73,7 +73,7 @@ class Constraint:
         """What a soft constraint holds against each of these nodes. A pod weighs more where there are more domains."""
         codes = self.domains.codes.take(rows)
         if self.key == HOSTNAME:
-            cost = self.on_node.take(rows) * math.log(len(rows) + 2)
+            cost: NDArray[np.float64] = self.on_node.take(rows) * math.log(len(rows) + 2)
             cost += self.max_skew - 1
             return cost if self._all_labelled else cost * (codes >= 0)
         number = np.count_nonzero(np.bincount(codes if self._all_labelled else codes + 1))
