@@ -1,7 +1,7 @@
 """Topology spread constraints: hard ones filter, soft ones score, and a pod with none gets the scheduler's defaults."""
 
 import math
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,11 +69,11 @@ class Constraint:
             self._eligible = np.flatnonzero(np.bincount(self.domains.codes[self.counted]))
         return self._eligible
 
-    def crowding(self, rows: Ints) -> NDArray[np.float64]:
+    def crowding(self, rows: Ints) -> NDArray[np.floating[Any]]:
         """What a soft constraint holds against each of these nodes. A pod weighs more where there are more domains."""
         codes = self.domains.codes.take(rows)
         if self.key == HOSTNAME:
-            cost: NDArray[np.float64] = self.on_node.take(rows) * math.log(len(rows) + 2)
+            cost: NDArray[np.floating[Any]] = self.on_node.take(rows) * math.log(len(rows) + 2)
             cost += self.max_skew - 1
             return cost if self._all_labelled else cost * (codes >= 0)
         number = np.count_nonzero(np.bincount(codes if self._all_labelled else codes + 1))
