@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from podpath.jupyterhub.users import AWKWARD
 from tests.builders import only_finding
 from tests.jupyterhub.hubs import (
     BAD_AFFINITY,
@@ -23,7 +24,7 @@ AFFINITY = BAD["singleuser"]["extraPodConfig"]["affinity"]
 
 @pytest.mark.parametrize("nodes", [(), ("2x4cpu,16Gi",)])
 def test_a_long_email_never_matches_its_own_affinity(check, nodes):
-    report = check(BAD_AFFINITY, users=[LONG_EMAIL, "ada@example.org"], nodes=nodes)
+    report = check(BAD_AFFINITY, users=[LONG_EMAIL, "ada@example.org"], nodes=nodes, made_up=AWKWARD)
 
     found = finding(report, "hub-affinity-mismatch")
     assert found.severity == "error"
@@ -47,7 +48,7 @@ def test_a_template_that_is_not_filled_in_is_refused_for_everyone(check):
     found = only_finding(check({"singleuser": {"extraPodAffinity": {"required": [RULE]}}}))
 
     assert (found.code, found.stage) == ("hub-affinity-mismatch", "admission")
-    assert found.summary.startswith("10 of 10 users")
+    assert found.summary.startswith("2 of 2 users")
     assert "{username}" not in found.fixes[0].patch
 
 

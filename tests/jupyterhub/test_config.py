@@ -163,3 +163,13 @@ def test_a_bad_users_file(tmp_path, name, text, said):
 
     with pytest.raises(InputError, match=said):
         users_from([], str(tmp_path / name), [])
+
+
+def test_one_cause_is_one_finding_for_all_profiles(check):
+    profiles = [{"display_name": "A"}, {"display_name": "B"}]
+
+    found = only_finding(
+        check({"singleuser": {"profileList": profiles}}, python("c.KubeSpawner.cpu_guarantee = 9"), nodes=SMALL)
+    )
+
+    assert found.summary.startswith("for 2 of 2 users, the server with profile a; b does not start")

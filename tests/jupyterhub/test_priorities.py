@@ -3,8 +3,9 @@
 import pytest
 import yaml
 
-from tests.builders import obj, only_finding, write
-from tests.jupyterhub.hubs import BLOCKED_PULLERS, EXAMPLES, answer, codes, python
+from podpath.jupyterhub.users import AWKWARD
+from tests.builders import node, obj, only_finding, priority_class, write
+from tests.jupyterhub.hubs import BLOCKED_PULLERS, EXAMPLES, answer, codes, finding, python
 
 FULL_NODES = ("2x4cpu,16Gi,4pods",)
 
@@ -14,7 +15,7 @@ def priorities(replicas=2, enabled=True, **values):
 
 
 def test_the_default_values_raise_no_alarm(check):
-    assert check().findings == ()
+    assert check(made_up=AWKWARD).findings == ()
 
 
 @pytest.mark.parametrize("nodes", [(), FULL_NODES])
@@ -27,6 +28,14 @@ def test_pullers_at_the_placeholders_priority_are_kept_out(check, nodes):
     (fix,) = found.fixes
     assert yaml.safe_load(fix.patch) == {"scheduling": {"podPriority": {"imagePullerPriority": -5}}}
     assert fix.command == "kubectl delete priorityclass/puller --ignore-not-found"
+
+
+def test_the_fix_holds_on_a_cluster_that_has_the_old_class(check, tmp_path):
+    (dump,) = write(tmp_path, [node("node-1", pods="4"), priority_class("puller", -10)])
+
+    found = finding(check(BLOCKED_PULLERS, cluster=(str(dump),)), "hub-puller-blocked")
+
+    assert "delete the installed class" in found.fixes[0].cost
 
 
 def test_on_nodes_with_slots_to_spare_the_order_is_only_a_warning(check):

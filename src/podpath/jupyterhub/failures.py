@@ -8,55 +8,55 @@ from podpath.diagnose.cause import Cause, name
 from podpath.diagnose.causes import unknowns
 from podpath.diagnose.scene import Scene
 from podpath.jupyterhub.servers import Result
+from podpath.jupyterhub.spawning import Failure
 from podpath.jupyterhub.study import Group, Problem, Study, names_in
 from podpath.kube.objects import Key, key_of
 from podpath.words import some_of
 
 
 def problems(study: Study) -> Iterator[Problem]:
-    yield from _exceptions(study)
-    for group in study.with_result(Result.REFUSED, Result.BLOCKED, Result.MULTI_ATTACH):
+    alike: dict[object, list[Group]] = {}
+    for group in study.with_result(Result.RAISES, Result.UNKNOWN, Result.REFUSED, Result.BLOCKED, Result.MULTI_ATTACH):
         if not (group.second and group.result is Result.MULTI_ATTACH):
-            yield from _like_any_pod(study, group)
+            alike.setdefault((group.result, group.example.root), []).append(group)
+    for groups in alike.values():
+        if failure := groups[0].example.server.failure:
+            yield _exception(study, groups, failure)
+        else:
+            yield from _like_any_pod(study, groups)
     yield from _doubts(study)
 
 
-def _exceptions(study: Study) -> Iterator[Problem]:
-    alike: dict[object, list[Group]] = {}
-    for group in study.with_result(Result.RAISES, Result.UNKNOWN):
-        alike.setdefault((group.result, group.example.root), []).append(group)
-    for groups in alike.values():
-        failure, names = groups[0].example.server.failure, names_in(groups)
-        assert failure is not None
-        told, unknown = failure.told(study.hub.layout), groups[0].result is Result.UNKNOWN
-        notes = [f"It is raised at {failure.place}."] if failure.file else []
-        if failure.lacks_auth_state:
-            notes.append("The hub's code reads the user's auth state. Give it as auth_state in a --users YAML file.")
-        what = f"the {_servers(groups)} of {study.share(names)}"
-        cause = Cause(
-            "hub-spawn-unknown" if unknown else "hub-spawn-fails",
-            Key("User", study.hub.layout.namespace, names[0]),
-            f"{what} cannot be built away from the hub: {told}" if unknown else f"{what} is never created: {told}",
-            "controller",
-            notes=tuple(notes),
-            severity="unknown" if unknown else "warning" if study.only_made_up(groups) else "error",
-        )
-        yield Problem(cause, (), names)
+def _exception(study: Study, groups: list[Group], failure: Failure) -> Problem:
+    names, told, unknown = names_in(groups), failure.told(study.hub.layout), groups[0].result is Result.UNKNOWN
+    notes = [f"It is raised at {failure.place}."] if failure.file else []
+    if failure.lacks_auth_state:
+        notes.append("The hub's code reads the user's auth state. Give it as auth_state in a --users YAML file.")
+    what = f"for {study.share(names)}, the {_servers(groups)}"
+    cause = Cause(
+        "hub-spawn-unknown" if unknown else "hub-spawn-fails",
+        Key("User", study.hub.layout.namespace, names[0]),
+        f"{what} cannot be built away from the hub: {told}" if unknown else f"{what} is never created: {told}",
+        "controller",
+        notes=tuple(notes),
+        severity="unknown" if unknown else "warning" if study.only_made_up(groups) else "error",
+    )
+    return Problem(cause, (), names)
 
 
-def _like_any_pod(study: Study, group: Group) -> Iterator[Problem]:
+def _like_any_pod(study: Study, groups: list[Group]) -> Iterator[Problem]:
     """Remedies that edit the pod are dropped, as nobody writes it. Those that change the cluster are kept."""
-    run, names = group.example.run, names_in([group])
+    run, names = groups[0].example.run, names_in(groups)
     assert run is not None
-    scene, pod = Scene(run), key_of(group.example.server.pod)
+    scene, pod = Scene(run), key_of(groups[0].example.server.pod)
     own = frozenset(map(scene.key_of, run.steps[-1].documents))
     for cause in causes.failures(scene, own)[:1]:
         summary = cause.summary.replace(name(pod), f"the pod of {names[0]}")
         told = replace(
             cause,
-            summary=f"the {_servers([group])} of {study.share(names)} does not start: {summary}",
+            summary=f"for {study.share(names)}, the {_servers(groups)} does not start: {summary}",
             remedies=tuple(each for each in cause.remedies if not any(e.document.locator is None for e in each.edits)),
-            severity="warning" if study.only_made_up([group]) else cause.severity,
+            severity="warning" if study.only_made_up(groups) else cause.severity,
             run=run,
         )
         yield Problem(told, (), names)

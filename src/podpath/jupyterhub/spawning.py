@@ -31,7 +31,7 @@ class Failure(msgspec.Struct, frozen=True):
     line: int
     offline: bool
     hidden: list[str]
-    """The spawner's env values, which `text` must not show."""
+    """The spawner's env values and the user's auth state, which `text` must not show."""
     lacks_auth_state: bool = False
 
     def told(self, layout: Layout) -> str:

@@ -70,11 +70,11 @@ class User:
         self.groups = [SimpleNamespace(name=group, properties={}) for group in groups]
         self.orm_user = self
         self.missed_auth_state = False
-        self._auth_state = given["auth_state"]
+        self.auth_state = given["auth_state"]
 
     async def get_auth_state(self) -> Any:
-        self.missed_auth_state = self._auth_state is None
-        return self._auth_state
+        self.missed_auth_state = self.auth_state is None
+        return self.auth_state
 
     def __getattr__(self, name: str) -> Any:
         if name in ("db", "settings", "spawners", "roles", "api_tokens", "save_auth_state"):
@@ -154,7 +154,7 @@ class Hub:
         except PodCreated:
             return {"objects": self.api.objects, **_settings(spawner)}, profiles
         except Exception as error:
-            failure = _failure(error, self.job, getattr(spawner, "environment", {}))
+            failure = _failure(error, self.job, [getattr(spawner, "environment", None), user.auth_state])
             guessed = user.missed_auth_state and isinstance(error, TypeError | AttributeError | LookupError)
             return {"failure": failure | {"lacks_auth_state": guessed}}, profiles
 
@@ -230,7 +230,7 @@ def _settings(spawner: Any) -> dict[str, Any]:
     return {"node_affinity": wanted, "replaces_affinity": "affinity" in (spawner.extra_pod_config or {})}
 
 
-def _failure(error: BaseException, job: dict[str, Any], environment: dict[str, Any]) -> dict[str, Any]:
+def _failure(error: BaseException, job: dict[str, Any], private: Any) -> dict[str, Any]:
     """The place is the innermost one in the hub's own code. No source line is quoted, as it may hold a secret."""
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     text = str(error)
@@ -246,8 +246,16 @@ def _failure(error: BaseException, job: dict[str, Any], environment: dict[str, A
         "file": file,
         "line": line or 0,
         "offline": any(isinstance(each, Offline) for each in chain),
-        "hidden": [value for value in environment.values() if isinstance(value, str)],
+        "hidden": list(_texts(private)),
     }
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
 
 
 async def _result(value: Any) -> Any:
@@ -296,7 +304,7 @@ async def _answer(job: dict[str, Any], api: Recorder) -> dict[str, Any]:
         try:
             return await Hub(job, api).run()
         except (Exception, SystemExit) as error:
-            return {"failure": _failure(error, job, {})}
+            return {"failure": _failure(error, job, None)}
 
 
 def _do(job_file: Path, api: Recorder) -> None:
