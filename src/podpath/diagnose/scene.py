@@ -90,7 +90,8 @@ class Scene:
     @cached_property
     def subjects(self) -> list[Subject]:
         subjects = []
-        for workload, pods in self.pods_by_workload.items():
+        any_blocked = any(pod.blocker for pod in self.store.pods.values())
+        for workload, pods in self.pods_by_workload.items() if any_blocked else ():
             groups: dict[object, list[Pod]] = {}
             for pod in sorted(filter(self._is_blocked, pods), key=lambda each: each.created):
                 cause = pod.blocker.cause if pod.blocker else None

@@ -76,7 +76,9 @@ def _drain(cluster: "Cluster", nodes: Sequence[Key]) -> None:
                 for pod, reason in refused.items():
                     store.set(HELD, pod, reason)
                 break
-            _displace(cluster, [pod for pod in pods if pod.key not in refused])
+            evicted = [pod for pod in pods if pod.key not in refused]
+            _displace(store, evicted)
+            _recover(cluster, evicted)
             left = {pod.created for pod in pods if pod.key in refused}
             pods = [pod for pod in _tenants(store, key) if pod.created in left]
 
@@ -98,22 +100,30 @@ def _upgrade(cluster: "Cluster", nodes: Sequence[Key], progress: "Progress | Non
 
 
 def _lose(cluster: "Cluster", nodes: Sequence[Key]) -> None:
-    pods = [pod for key in nodes for pod in _tenants(cluster.store, key)]
+    """With no kubelet to stop them, the pods do not linger as terminating."""
+    store = cluster.store
+    pods = [pod for key in nodes for pod in _tenants(store, key)]
+    _displace(store, pods)
     for key in nodes:
-        cluster.store.remove(key)
-    _displace(cluster, pods)
+        for pod in list(store.pods_by_node[key.name]):
+            store.remove_pod(pod)
+        store.remove(key)
+    _recover(cluster, pods)
 
 
 def _tenants(store: Store, node: Key) -> list[Pod]:
     return [pod for pod in store.pods_by_node[node.name].values() if pod.active and not belongs_to_node(pod)]
 
 
-def _displace(cluster: "Cluster", pods: list[Pod]) -> None:
-    """Removes the pods and settles. Those whose controller is outside the model come back as they were."""
-    store, preempted = cluster.store, len(cluster.store.read(PREEMPTED))
+def _displace(store: Store, pods: list[Pod]) -> None:
     for pod in pods:
         store.set(DISPLACED, pod.created, pod)
         remove_pod(store, pod, disrupted=True)
+
+
+def _recover(cluster: "Cluster", pods: list[Pod]) -> None:
+    """Settles. Of the displaced pods, those whose controller is outside the model come back as they were."""
+    store, preempted = cluster.store, len(cluster.store.read(PREEMPTED))
     while True:
         cluster.settle()
         victims = [each.victim for each in list(store.read(PREEMPTED).values())[preempted:]]

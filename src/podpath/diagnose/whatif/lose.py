@@ -22,6 +22,8 @@ from podpath.words import plural, some_of
 
 _MOST_EXPLAINED = 20
 """Each finding keeps the cluster in which it shows, and its fixes are tried there."""
+_MOST_WORK = 5000
+"""Findings times pods. Past it, trying fixes for all would take longer than the survey."""
 _ONCE_DELETED = (
     "a lost node is taken to be deleted; while its Node object stays, a StatefulSet does not replace the pods on it"
 )
@@ -84,9 +86,12 @@ class _Survey:
         self.stateful |= _has_stateful_pods(moves)
 
     def causes(self) -> Iterator[Cause]:
-        for cause in self.explained:
+        for position, cause in enumerate(self.explained):
             first, *others = self.hurt_by[cause.workload]
             notes = [f"It is also short of pods without {some_of(others, 3, ' or ')}."] * bool(others)
+            if position * len(self.before.store.pods) >= _MOST_WORK and not all(r.is_advice for r in cause.remedies):
+                cause = replace(cause, remedies=())
+                notes.append(f"`podpath what-if lose {first}` tries fixes.")
             yield replace(cause, summary=f"without {first}, {cause.summary}", notes=(*cause.notes, *notes))
 
     def notices(self) -> Iterator[str]:

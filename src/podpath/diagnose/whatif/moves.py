@@ -1,13 +1,14 @@
 """What became of each pod that an outage took off its node, or tried to."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from podpath.diagnose.scene import Scene, has_started
 from podpath.engine.controllers import job
 from podpath.engine.outage import DISPLACED, HELD
 from podpath.engine.pod import Pod
+from podpath.engine.store import Store
 from podpath.engine.workloads import workload_of
 from podpath.kube.objects import Key
 from podpath.report import Answer
@@ -26,13 +27,12 @@ class Move(NamedTuple):
 
 def moves_in(scene: Scene) -> list[Move]:
     """The run's last step is the outage."""
-    store = scene.store
-    displaced: dict[Key, list[Pod]] = {}
-    for pod in store.read(DISPLACED).values():
-        displaced.setdefault(workload_of(store, pod), []).append(pod)
+    store, start = scene.store, scene.run.states[-2].store.time
+    new = _by_workload(store, (pod for pod in store.pods.values() if pod.created > start and has_started(pod)))
     held = (store.pods[key] for key in store.read(HELD) if key in store.pods)
     moves = [Move(pod, workload_of(store, pod), "blocked") for pod in held]
-    moves += [move for workload, pods in displaced.items() for move in _replaced(scene, workload, pods)]
+    for workload, pods in _by_workload(store, store.read(DISPLACED).values()).items():
+        moves += _replaced(scene, workload, pods, new.get(workload, ()))
     return sorted(moves, key=lambda move: (_WORST_FIRST.index(move.outcome), move.pod.key))
 
 
@@ -60,13 +60,17 @@ def moves_answer(headline: str, moves: list[Move]) -> Answer:
     return Answer("moves", f"{headline}; pods: {', '.join(parts) or 'none to move'}", columns, rows)
 
 
-def _replaced(scene: Scene, workload: Key, pods: list[Pod]) -> Iterator[Move]:
+def _by_workload(store: Store, pods: Iterable[Pod]) -> dict[Key, list[Pod]]:
+    grouped: dict[Key, list[Pod]] = {}
+    for pod in pods:
+        grouped.setdefault(workload_of(store, pod), []).append(pod)
+    return grouped
+
+
+def _replaced(scene: Scene, workload: Key, pods: list[Pod], started: Iterable[Pod]) -> Iterator[Move]:
     """A pod's successor is the new one of its name, or else any other new one."""
-    start, out = (
-        scene.run.states[-2].store.time,
-        {each.obj["metadata"]["name"] for each in scene.run.steps[-1].documents},
-    )
-    new = {p.key: p for p in scene.pods_by_workload.get(workload, ()) if p.created > start and has_started(p)}
+    out = {each.obj["metadata"]["name"] for each in scene.run.steps[-1].documents}
+    new = {pod.key: pod for pod in started}
     namesakes = {pod.key: new.pop(pod.key) for pod in pods if pod.key in new}
     others = iter(new.values())
     for pod in pods:
