@@ -1,7 +1,7 @@
 """A settled run as the finders see it: who is in trouble, and where each object was written."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,10 +90,9 @@ class Scene:
     @cached_property
     def subjects(self) -> list[Subject]:
         subjects = []
-        any_blocked = any(pod.blocker for pod in self.store.pods.values())
-        for workload, pods in self.pods_by_workload.items() if any_blocked else ():
+        for workload, pods in self._blocked_by_workload().items():
             groups: dict[object, list[Pod]] = {}
-            for pod in sorted(filter(self._is_blocked, pods), key=lambda each: each.created):
+            for pod in sorted(pods, key=lambda each: each.created):
                 cause = pod.blocker.cause if pod.blocker else None
                 groups.setdefault(cause and (cause.code, cause.path if pod.node else cause.message), []).append(pod)
             subjects += [Subject(self, workload, tuple(group)) for group in reversed(groups.values())]
@@ -139,6 +138,13 @@ class Scene:
     def names(self, kind: str, namespace: str | None = None) -> list[str]:
         return [key.name for key in self.store.all(kind, namespace)]
 
+    def _blocked_by_workload(self) -> dict[Key, list[Pod]]:
+        """In the order of their owners, with bare pods last. The many workloads that run are never looked up."""
+        store = self.store
+        places: dict[Key | None, int] = {owner: place for place, owner in enumerate(store.pods_by_owner.groups())}
+        blocked = [pod for pod in store.pods.values() if pod.blocker and self._is_blocked(pod)]
+        return by_workload(store, sorted(blocked, key=lambda pod: places.get(pod.owner, len(places))))
+
     def _is_blocked(self, pod: Pod) -> bool:
         if pod.blocker is None or pod.terminating or pod.blocker.cause.code in _FROM_STATUS:
             return False
@@ -151,6 +157,13 @@ def key_of_document(store: Store, document: Document) -> Key:
         return kubectl.target(store, document.obj)
     namespace, name = (dig(document.obj, "metadata", field) for field in ("namespace", "name"))
     return Key(kind_of(document.obj), str(namespace or store.settings.namespace), str(name or ""))
+
+
+def by_workload(store: Store, pods: Iterable[Pod]) -> dict[Key, list[Pod]]:
+    grouped: dict[Key, list[Pod]] = {}
+    for pod in pods:
+        grouped.setdefault(workload_of(store, pod), []).append(pod)
+    return grouped
 
 
 def has_started(pod: Pod) -> bool:

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from podpath.diagnose.scene import Scene, has_started
+from podpath.diagnose.scene import Scene, by_workload, has_started
 from podpath.engine.controllers import job
 from podpath.engine.outage import DISPLACED, HELD
 from podpath.engine.pod import Pod
-from podpath.engine.store import Store
 from podpath.engine.workloads import workload_of
 from podpath.kube.objects import Key
 from podpath.report import Answer
@@ -28,10 +27,10 @@ class Move(NamedTuple):
 def moves_in(scene: Scene) -> list[Move]:
     """The run's last step is the outage."""
     store, start = scene.store, scene.run.states[-2].store.time
-    new = _by_workload(store, (pod for pod in store.pods.values() if pod.created > start and has_started(pod)))
+    new = by_workload(store, (pod for pod in store.pods.values() if pod.created > start and has_started(pod)))
     held = (store.pods[key] for key in store.read(HELD) if key in store.pods)
     moves = [Move(pod, workload_of(store, pod), "blocked") for pod in held]
-    for workload, pods in _by_workload(store, store.read(DISPLACED).values()).items():
+    for workload, pods in by_workload(store, store.read(DISPLACED).values()).items():
         moves += _replaced(scene, workload, pods, new.get(workload, ()))
     return sorted(moves, key=lambda move: (_WORST_FIRST.index(move.outcome), move.pod.key))
 
@@ -58,13 +57,6 @@ def moves_answer(headline: str, moves: list[Move]) -> Answer:
     )
     columns = ("namespace", "pod", "workload", "outcome", "from", "to", "loses data")
     return Answer("moves", f"{headline}; pods: {', '.join(parts) or 'none to move'}", columns, rows)
-
-
-def _by_workload(store: Store, pods: Iterable[Pod]) -> dict[Key, list[Pod]]:
-    grouped: dict[Key, list[Pod]] = {}
-    for pod in pods:
-        grouped.setdefault(workload_of(store, pod), []).append(pod)
-    return grouped
 
 
 def _replaced(scene: Scene, workload: Key, pods: list[Pod], started: Iterable[Pod]) -> Iterator[Move]:
