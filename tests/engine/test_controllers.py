@@ -126,3 +126,11 @@ def test_a_pod_put_on_a_node_sticks_while_another_holds_its_single_pod_claim():
 def test_more_replicas_than_any_cluster_holds_are_refused_by_line(make):
     with pytest.raises(InputError, match=r"1\.yaml:\d+: this makes more than 500,000 pods"):
         check([*nodes(1), make("web", 2_000_000_000)])
+
+
+@pytest.mark.parametrize(("cpu", "finishes"), [("1", True), ("3", False)])
+def test_a_daemon_set_update_on_many_nodes_finishes_only_if_every_node_takes_it(cpu, finishes):
+    cluster = [node("small", cpu="2"), *nodes(60), daemon_set("agent")]
+    pods = images(cluster, [daemon_set("agent", image="app:2", cpu=cpu)])
+    assert (pods == {("app:2", "Running"): 61}) == finishes
+    assert pods["app:2", "Pending"] == (not finishes)

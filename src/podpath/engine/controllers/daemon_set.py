@@ -14,6 +14,7 @@ from podpath.kube.intstr import scaled
 from podpath.kube.objects import Key, Obj, dig, labels_of, with_value
 
 KIND = "DaemonSet"
+_PROVEN = 20
 _TOLERATED = {
     "not-ready": "NoExecute",
     "unreachable": "NoExecute",
@@ -68,9 +69,9 @@ def reconcile(world: World, key: Key) -> None:
     if dig(daemon_set, "spec", "updateStrategy", "type") != "OnDelete":
         limits = dig(daemon_set, "spec", "updateStrategy", "rollingUpdate") or {}
         if surge := scaled(limits.get("maxSurge"), desired, round_up=True):
-            empty += _surge(world, slots, surge)
+            empty += _surge(world, slots, _pace(slots, surge))
         else:
-            _replace(world, slots, scaled(limits.get("maxUnavailable"), desired, round_up=True) or 1)
+            _replace(world, slots, _pace(slots, scaled(limits.get("maxUnavailable"), desired, round_up=True) or 1))
     if empty:
         pod = pod_from_template(daemon_set, revision.template)
         pod["metadata"]["labels"] = labels_of(pod) | {revisions.LABEL: revision.name}
@@ -99,6 +100,16 @@ def _fill(store: Store, key: Key, slots: dict[str, _Slot], revision: str, table:
             remove_pod(store, pod)
         else:
             (slot.new if pod.shape.labels.get(revisions.LABEL) == revision else slot.old).append(pod)
+
+
+def _pace(slots: dict[str, _Slot], limit: int) -> int:
+    """Once many nodes have taken the new pod, the rest go in growing batches, or a large cluster would take minutes.
+
+    Whether the rollout finishes is the same. If it stalls late, more pods show as waiting than really would.
+    """
+    done = sum(bool(slot.new) and slot.new[0].ready for slot in slots.values())
+    stalled = any(slot.new and not slot.new[0].ready for slot in slots.values())
+    return limit if done < _PROVEN or stalled else max(limit, done // 2)
 
 
 def _replace(world: World, slots: dict[str, _Slot], max_unavailable: int) -> None:

@@ -73,7 +73,7 @@ class Manager:
             if change.key.kind in controller.watches or "*" in controller.watches:
                 for key in controller.woken_by(store, change):
                     self._work[controller, key] = None
-        for key in (change.key, *owners_of(change)):
+        for key in owners_of(change) if _is_own_status(change) else (change.key, *owners_of(change)):
             self.wake(key)
 
     def pod_changed(self, store: Store, old: Pod | None, new: Pod | None) -> None:
@@ -93,3 +93,11 @@ class Manager:
         controller.reconcile(world, key)
         if controller.then:
             self._work[controller.then, _NO_OBJECT] = None
+
+
+def _is_own_status(change: Change) -> bool:
+    """A workload's controller has nothing to learn from the status that it has just written."""
+    key, old, new = change
+    if old is None or new is None or key.kind not in ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"):
+        return False
+    return old["spec"] is new["spec"] and old["metadata"] is new["metadata"]
