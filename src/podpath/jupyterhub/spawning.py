@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import msgspec
 
@@ -20,6 +22,7 @@ from podpath.kube.objects import Obj
 
 _INSTALL = 'run `pip install ".[jupyterhub]"` in a clone of podpath, or name the hub\'s Python with --python'
 _SHORTEST_SECRET = 4
+_Record = TypeVar("_Record")
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -108,7 +111,8 @@ class Worker:
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.communicate()
 
-    def spawn(self, layout: Layout, users: Sequence[User]) -> Spawned:
+    def spawn(self, layout: Layout, users: Sequence[User], each: Callable[[Spawn], None] | None = None) -> Spawned:
+        """`each` is given every spawn as it arrives, so that its work overlaps with the worker's."""
         assert self._process.stdin is not None
         if not self._ready and (said := self._reply()) != "ready":
             raise InputError(f"{self._python} cannot run KubeSpawner ({said or 'it needs Python 3.10'}): {_INSTALL}")
@@ -118,20 +122,34 @@ class Worker:
             job, answer, root = folder / "job.json", folder / "answer.json", folder / "hub"
             job.write_bytes(msgspec.json.encode(layout.set_up(root) | {"users": users}))
             print(job, file=self._process.stdin, flush=True)
-            if self._reply() != "done" or not answer.exists():
+            spawns = []
+            lines = takewhile(bool, iter(self._reply, "done"))
+            try:
+                for line in lines:
+                    spawns.append(_decoded(line, Spawn, root, layout))
+                    if each:
+                        each(spawns[-1])
+            except InputError:
+                deque(lines, 0)  # so that the next job does not read this one's lines
+                raise
+            if not answer.exists():
                 raise InputError("the hub's config ended the Python process that ran it", layout.source)
-            text = answer.read_text(encoding="utf-8").replace(str(root), "")
-        try:
-            spawned = msgspec.json.decode(text, type=Spawned)
-        except msgspec.MsgspecError as error:
-            raise InputError(f"the hub's config gives a value of the wrong type: {error}", layout.source) from None
+            spawned = _decoded(answer.read_text(encoding="utf-8"), Spawned, root, layout)
         if spawned.failure:
             raise _config_error(spawned.failure, layout)
-        return spawned
+        return msgspec.structs.replace(spawned, spawns=spawns)
 
     def _reply(self) -> str:
         assert self._process.stdout is not None
         return str(self._process.stdout.readline()).strip()
+
+
+def _decoded(text: str, kind: type[_Record], root: Path, layout: Layout) -> _Record:
+    """Paths are given back as the hub's container has them."""
+    try:
+        return msgspec.json.decode(text.replace(str(root), ""), type=kind)
+    except msgspec.MsgspecError as error:
+        raise InputError(f"the hub's config gives a value of the wrong type: {error}", layout.source) from None
 
 
 def _config_error(failure: Failure, layout: Layout) -> InputError:

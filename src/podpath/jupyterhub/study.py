@@ -60,15 +60,18 @@ class Study:
 
 def study(hub: Hub, users: Sequence[User], worker: Worker, progress: Progress = no_progress) -> Study:
     progress("Running the hub's config and spawner", 0, 0)
-    spawned = worker.spawn(hub.layout, users)
     groups: dict[object, Group] = {}
-    rows = []
-    for done, spawn in enumerate(spawned.spawns):
-        progress("Starting servers", done, len(spawned.spawns))
+    rows: list[PodRow] = []
+    places = {user.name: place for place, user in enumerate(users)}
+
+    def start(spawn: Spawn) -> None:
+        progress("Starting servers", places[spawn.given], len(users))
         for number, outcome in enumerate(first_and_second(hub.scene.run, spawn)):
             alike = (number, spawn.profile, outcome.result, outcome.root)
             groups.setdefault(alike, Group(outcome, bool(number), spawn.profile)).spawns.append(spawn)
-            rows += _rows(spawn, outcome)
+            rows.extend(_rows(spawn, outcome))
+
+    spawned = worker.spawn(hub.layout, users, start)
     profiles = list(dict.fromkeys(spawn.profile for spawn in spawned.spawns))
     in_order = sorted(groups.values(), key=lambda group: (profiles.index(group.profile), group.second))
     return Study(hub, users, spawned, in_order, rows)

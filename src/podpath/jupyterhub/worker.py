@@ -2,7 +2,8 @@
 
 This is a script for the hub's own Python, which need not have podpath, so it imports none of it. Each line of standard
 input names a job file. A fork does the job, so that the slow imports happen once and no config sees another's traces.
-`spawning.py` has the other end, and the formats.
+Each spawn is sent as a line when it is ready, and the rest of the answer as a file. `spawning.py` has
+the other end, and the formats.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from collections.abc import AsyncIterator, Iterator
 from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TextIO
 from urllib.parse import quote
 
 SECOND_SERVER = "second"
@@ -108,17 +109,16 @@ class Hub:
             self.notices.append(f"the authenticator {name} does not load here, so its pre_spawn_start was not run")
             return Authenticator(config=self.config)
 
-    async def run(self) -> dict[str, Any]:
-        spawns, seen = [], set()
+    async def run(self, replies: TextIO) -> dict[str, Any]:
+        seen = set()
         for number, given in enumerate(self.job["users"], 1):
             name = self.authenticator.normalize_username(given["name"])
             if name in seen or (given["made_up"] and not self.authenticator.validate_username(name)):
                 continue
             seen.add(name)
             async for spawn in self._spawns(given, name, number):
-                spawns.append({"given": given["name"], "user": name, **spawn})
+                print(json.dumps({"given": given["name"], "user": name, **spawn}, default=str), file=replies)
         return {
-            "spawns": spawns,
             "kubespawner": metadata.version("jupyterhub-kubespawner"),
             "named_servers": bool(self.named_servers),
             "server_limit": _plain(self.config.JupyterHub.get("active_server_limit"), 0),
@@ -296,25 +296,25 @@ def _warm_up() -> None:
     gc.set_threshold(50_000)
 
 
-async def _answer(job: dict[str, Any], api: Recorder) -> dict[str, Any]:
+async def _answer(job: dict[str, Any], api: Recorder, replies: TextIO) -> dict[str, Any]:
     from kubernetes_asyncio.client import ApiClient
 
     async with ApiClient() as client:
         api.serialize = client.sanitize_for_serialization
         try:
-            return await Hub(job, api).run()
+            return await Hub(job, api).run(replies)
         except (Exception, SystemExit) as error:
             return {"failure": _failure(error, job, None)}
 
 
-def _do(job_file: Path, api: Recorder) -> None:
+def _do(job_file: Path, api: Recorder, replies: TextIO) -> None:
     job = json.loads(job_file.read_text(encoding="utf-8"))
     os.environ.update(job["env"])
     os.chdir(job["folder"])
     sys.path[:0] = job["import_from"]
     sys.dont_write_bytecode = True
     sys.addaudithook(_refuse_network)
-    answer = asyncio.run(_answer(job, api))
+    answer = asyncio.run(_answer(job, api, replies))
     job_file.with_name("answer.json").write_text(json.dumps(answer, default=str), encoding="utf-8")
 
 
@@ -337,7 +337,7 @@ def main() -> None:
             print("done", file=replies)
             continue
         try:
-            _do(Path(line.rstrip("\n")), api)
+            _do(Path(line.rstrip("\n")), api, replies)
         finally:
             os._exit(0)
 
