@@ -4,6 +4,7 @@ A command is a module of this package with a docstring (its `--help`), `configur
 """
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -92,6 +93,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # halves NumPy's import time; nothing here multiplies matrices
     gc.set_threshold(200_000, 50, 100)  # a large cluster is millions of objects, nearly none of them garbage
+    atexit.register(gc.freeze)  # nor need they be collected as the process ends
     return run_guarded(lambda: _run(arguments))
 
 

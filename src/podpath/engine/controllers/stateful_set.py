@@ -90,10 +90,12 @@ def _healthy(pod: Pod) -> bool:
 
 def _scale_up(group: _Set) -> bool:
     """Returns whether the set may go on to its next duty, as the other steps do."""
+    if group.key in group.store.read(LOOPING):
+        return False
     for ordinal in group.ordinals:
         pod = group.pods.get(ordinal)
-        if group.key in group.store.read(LOOPING):
-            return False
+        if pod is not None and pod.ready and not pod.terminating:
+            continue
         if pod is not None and pod.finished:
             remove_pod(group.store, pod)
         elif pod is None:
@@ -101,13 +103,15 @@ def _scale_up(group: _Set) -> bool:
                 return False
         elif pod.phase == "Pending" and not _create_claims(group, ordinal):
             return False
-        if group.ordered and (pod is None or not _healthy(pod)):
+        if group.ordered:
             return False
     return True
 
 
 def _scale_down(group: _Set) -> bool:
-    surplus = sorted((ordinal for ordinal in group.pods if ordinal not in group.ordinals), reverse=True)
+    surplus = sorted(group.pods.keys() - group.ordinals, reverse=True)
+    if not surplus:
+        return True
     lowest_unhealthy = min((ordinal for ordinal, pod in group.pods.items() if not _healthy(pod)), default=None)
     for ordinal in surplus:
         pod = group.pods[ordinal]

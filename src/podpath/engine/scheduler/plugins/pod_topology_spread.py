@@ -25,7 +25,9 @@ _SYSTEM_DEFAULTS = [
 class Constraint:
     """One constraint with its count of matching pods in each domain."""
 
-    def __init__(self, context: Context, written: Obj, path: FieldPath, selector: Selector, labelled: Mask) -> None:
+    def __init__(
+        self, context: Context, written: Obj, path: FieldPath, selector: Selector, labelled: Mask, on_node: Ints
+    ) -> None:
         table, shape = context.table, context.shape
         self.key: str = written.get("topologyKey") or ""
         self.max_skew: int = written.get("maxSkew") or 1
@@ -40,15 +42,14 @@ class Constraint:
         if written.get("nodeTaintsPolicy") == "Honor":
             self.counted = self.counted & (table.untolerated(shape.tolerations) == 0)
         self.domains = DomainCounts(table, self.key)
-        self.on_node = table.zeros()
         self._all_labelled = bool((self.domains.codes >= 0).all())
         self.skewed = Reason("spread-skew", SKEWED, path, facts={"constraint": self})
         self.unlabelled = Reason("spread-label", UNLABELLED, (*path, "topologyKey"), facts={"constraint": self})
         self._eligible: Ints | None = None
         self._selects: dict[Shape, bool] = {}
-        if selector.requirements:
-            for pod, row in context.occupancy.pods_of(filter(self.selects, context.occupancy.matching(selector))):
-                self.count(pod, row, 1)
+        self.on_node = on_node.copy()
+        counted = self.counted & (self.domains.codes >= 0)
+        np.add.at(self.domains.counts, self.domains.codes[counted], self.on_node[counted])
 
     def selects(self, shape: Shape) -> bool:
         if shape not in self._selects:
@@ -153,16 +154,22 @@ class PodTopologySpread(Plugin):
         if written is not _SYSTEM_DEFAULTS:
             for _, each in chosen:
                 labelled &= context.table.label(each.get("topologyKey") or "").codes >= 0
+        selectors = [spread_selector(context.shape, each) if default is None else default for _, each in chosen]
+        on_node = {selector: _matching_pods(context, selector) for selector in set(selectors)}
         return [
             Constraint(
-                context,
-                each,
-                ("spec", "topologySpreadConstraints", index),
-                spread_selector(context.shape, each) if default is None else default,
-                labelled,
+                context, each, ("spec", "topologySpreadConstraints", index), selector, labelled, on_node[selector]
             )
-            for index, each in chosen
+            for (index, each), selector in zip(chosen, selectors, strict=True)
         ], labelled
+
+
+def _matching_pods(context: Context, selector: Selector) -> Ints:
+    """How many each node has. An empty selector counts none."""
+    shapes = context.occupancy.matching(selector) if selector.requirements else ()
+    own = (shape for shape in shapes if shape.namespace == context.shape.namespace)
+    rows = [row for pod, row in context.occupancy.pods_of(own) if not pod.terminating]
+    return np.bincount(np.array(rows, np.int64), minlength=context.table.size)
 
 
 def spread_selector(shape: Shape, written: Obj) -> Selector:
