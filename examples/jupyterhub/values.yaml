@@ -1,17 +1,18 @@
 # Values with neither fault: a user's servers share a home and a node, and pullers evict placeholders.
 hub:
   allowNamedServers: true
+  config:
+    KubeSpawner:
+      pod_affinity_required:
+        - labelSelector:
+            matchLabels:
+              component: singleuser-server
+          matchLabelKeys: [hub.jupyter.org/username]
+          topologyKey: kubernetes.io/hostname
 singleuser:
   storage:
     dynamic:
       pvcNameTemplate: claim-{username}
-  extraPodAffinity:
-    required:
-      - labelSelector:
-          matchLabels:
-            component: singleuser-server
-        matchLabelKeys: [hub.jupyter.org/username]
-        topologyKey: kubernetes.io/hostname
   profileList:
     - display_name: Small
     - display_name: Large

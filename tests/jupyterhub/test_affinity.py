@@ -45,11 +45,27 @@ def test_it_is_a_warning_when_only_made_up_users_fail(check):
 
 
 def test_a_template_that_is_not_filled_in_is_refused_for_everyone(check):
-    found = only_finding(check({"singleuser": {"extraPodAffinity": {"required": [RULE]}}}))
+    found = finding(check({"singleuser": {"extraPodAffinity": {"required": [RULE]}}}), "hub-affinity-mismatch")
 
     assert (found.code, found.stage) == ("hub-affinity-mismatch", "admission")
     assert found.summary.startswith("2 of 2 users")
     assert "{username}" not in found.fixes[0].patch
+
+
+def test_a_rule_that_placeholders_get_too_is_moved_to_the_spawner(check):
+    rule = {**RULE, "labelSelector": {"matchLabels": {"component": "singleuser-server"}}}
+    rule["matchLabelKeys"] = ["hub.jupyter.org/username"]
+    values = {
+        "singleuser": {"extraPodAffinity": {"required": [rule]}},
+        "scheduling": {"podPriority": {"enabled": True}, "userPlaceholder": {"replicas": 2}},
+    }
+
+    found = only_finding(check(values, nodes=("2x4cpu,16Gi",)))
+
+    assert found.code == "hub-placeholder-tied"
+    assert "didn't match pod affinity rules" in found.message
+    fixed = check(values, yaml.safe_load(found.fixes[0].patch), nodes=("2x4cpu,16Gi",))
+    assert {row.fate for row in fixed.pods} == {"Running"}
 
 
 def test_a_rule_written_in_python_is_fixed_with_the_hook(check):

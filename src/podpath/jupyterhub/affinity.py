@@ -1,6 +1,7 @@
 """Keeping a user's servers together: a rule that matches no pod, a rule that costs the node affinity, or no rule."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any
 
 from podpath.diagnose.cause import Cause, Mark
@@ -11,6 +12,7 @@ from podpath.jupyterhub.servers import TERMS, Result, wanted_username
 from podpath.jupyterhub.spawning import Server
 from podpath.jupyterhub.study import Problem, Study, names_in
 from podpath.kube.objects import FieldPath, Obj, dig, key_of, labels_of
+from podpath.kube.selectors import label_selector
 from podpath.sources.helm.values import dotted, merged, nested
 
 _POD_CONFIGS = (
@@ -18,10 +20,9 @@ _POD_CONFIGS = (
     ("singleuser", "extraPodConfig", "affinity"),
 )
 """Values that replace a pod's whole affinity, strongest first."""
-_TERM_LISTS = (
-    ("hub", "config", "KubeSpawner", "pod_affinity_required"),
-    ("singleuser", "extraPodAffinity", "required"),
-)
+_SPAWNER_ONLY = ("hub", "config", "KubeSpawner", "pod_affinity_required")
+_WITH_PLACEHOLDERS = ("singleuser", "extraPodAffinity", "required")
+"""The chart gives these terms to placeholders as well as to users."""
 _ONE_NODE = "a user's second server waits while the first one's node is full"
 _DROP_AFFINITY = 'c.KubeSpawner.extra_pod_config.pop("affinity")'
 _HOOK = """\
@@ -33,6 +34,7 @@ def problems(study: Study) -> Iterator[Problem]:
     yield from _mismatch(study)
     yield from _multi_attach(study)
     yield from _node_affinity_lost(study)
+    yield from _placeholders_tied(study)
 
 
 def _mismatch(study: Study) -> Iterator[Problem]:
@@ -110,6 +112,27 @@ def _node_affinity_lost(study: Study) -> Iterator[Problem]:
     yield Problem(cause, changes)
 
 
+def _placeholders_tied(study: Study) -> Iterator[Problem]:
+    hub = study.hub
+    for document in hub.workloads("StatefulSet", "user-placeholder"):
+        key, template = hub.scene.key_of(document), document.obj["spec"]["template"]
+        rules = filter(_is_username_rule, dig(template, *TERMS) or ())
+        pods = hub.scene.pods_by_workload.get(key, ())
+        if pods and not all(label_selector(each.get("labelSelector")).matches(labels_of(template)) for each in rules):
+            cause = Cause(
+                "hub-placeholder-tied",
+                key,
+                "placeholders get the users' pod affinity too, so they can start only beside a running server",
+                "scheduler",
+                hub.marks(_WITH_PLACEHOLDERS, "the chart also gives this to placeholders"),
+                ("They hold no seats on an empty node, and a new node does not help them.",),
+                message=next((pod.blocker.cause.message for pod in pods if pod.blocker), None),
+                severity="warning",
+            )
+            servers = [spawn.first for spawn in study.spawned.spawns if spawn.first.pod]
+            yield Problem(cause, tuple(_colocating(hub, servers[0])) if servers else ())
+
+
 def _lost(server: Server) -> list[str]:
     kept = dig(server.pod, "spec", "affinity", "nodeAffinity")
     fields = {"required": REQUIRED, "preferred": PREFERRED}
@@ -121,7 +144,12 @@ def _colocating(hub: Hub, server: Server) -> Iterator[Change]:
     term = {"labelSelector": {"matchLabels": component}, "matchLabelKeys": [USERNAME], "topologyKey": HOSTNAME}
     has_rule = any(map(_is_username_rule, dig(server.pod, *TERMS) or ()))
     cost = "none" if has_rule else _ONE_NODE
-    yield Change("let Kubernetes take the username from the pod's own label", cost, _moved(hub, term), _pod_config(hub))
+    yield Change(
+        "give user pods alone a rule that takes the username from their own label",
+        cost,
+        _moved(hub, term),
+        _pod_config(hub),
+    )
     rule_alone = dig(server.pod, "spec", "affinity") == {"podAffinity": {REQUIRED: [dig(server.pod, *TERMS, 0)]}}
     if not has_rule or (server.replaces_affinity and rule_alone and not _pod_config(hub)):
         needs = "podpath must be installed in the hub's image"
@@ -136,17 +164,26 @@ def _moved(hub: Hub, rule: Obj | None) -> Obj:
     place = _pod_config(hub)
     written = hub.value(*place) if place else {}
     overlay: Obj = {}
-    term_list = next((keys for keys in _TERM_LISTS if hub.value(*keys)), _TERM_LISTS[-1])
     for kind in ("nodeAffinity", "podAffinity", "podAntiAffinity"):
         for strength, field in (("required", REQUIRED), ("preferred", PREFERRED)):
-            together = (kind, field) == ("podAffinity", REQUIRED)
-            keys = term_list if together else ("singleuser", f"extra{kind[0].upper()}{kind[1:]}", strength)
-            old, found = _as_list(hub.value(*keys)), dig(written, kind, field)
-            terms = [*old, *_as_list(dig(found, "nodeSelectorTerms") or found)]
-            if together and rule:
-                terms = [*(each for each in terms if not _is_username_rule(each)), rule]
-            overlay = merged(overlay, nested(keys, terms)) if terms != old else overlay
+            found = _as_list(dig(written, kind, field, "nodeSelectorTerms") or dig(written, kind, field))
+            keys = ("singleuser", f"extra{kind[0].upper()}{kind[1:]}", strength)
+            if keys == _WITH_PLACEHOLDERS:
+                overlay = merged(overlay, _required_terms(hub, found, rule))
+            elif found:
+                overlay = merged(overlay, nested(keys, [*_as_list(hub.value(*keys)), *found]))
     return overlay
+
+
+def _required_terms(hub: Hub, more: list[Any], rule: Obj | None) -> Obj:
+    """A rule on usernames goes to the spawner alone, whose list then overrides the one that placeholders get too."""
+    own, shared = (_as_list(hub.value(*keys)) for keys in (_SPAWNER_ONLY, _WITH_PLACEHOLDERS))
+    terms = [*(own or shared), *more]
+    if rule is None:
+        return nested(_SPAWNER_ONLY if own else _WITH_PLACEHOLDERS, terms) if more else {}
+    overlay: Obj = nested(_SPAWNER_ONLY, [*filterfalse(_is_username_rule, terms), rule])
+    kept = list(filterfalse(_is_username_rule, shared))
+    return overlay if kept == shared else merged(overlay, nested(_WITH_PLACEHOLDERS, kept))
 
 
 def _as_list(terms: Any) -> list[Any]:
@@ -171,7 +208,7 @@ def _username_path(term: Any) -> FieldPath | None:
 
 
 def _rule_marks(hub: Hub) -> Iterator[Mark]:
-    for keys in (*((*each, "podAffinity", REQUIRED) for each in _POD_CONFIGS), *_TERM_LISTS):
+    for keys in (*((*each, "podAffinity", REQUIRED) for each in _POD_CONFIGS), _SPAWNER_ONLY, _WITH_PLACEHOLDERS):
         for index, term in enumerate(_as_list(hub.value(*keys))):
             if path := _username_path(term):
                 yield from hub.marks((*keys, index, *path), "this is not the value of the pod's label")

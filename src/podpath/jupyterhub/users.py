@@ -1,5 +1,6 @@
 """Whose servers to try: the people that were named, and made-up names of the kinds that break things."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ AWKWARD = (
     "introduction-to-statistics-autumn-evening-team-12",
 )
 """A plain name, then one for each way in which KubeSpawner's label and its `{username}` come to differ."""
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LISTS = (".yaml", ".yml", ".json")
 
 
@@ -84,7 +86,7 @@ def _entries(file: str, notices: list[str]) -> Iterator[Person]:
 
 
 def _checked(person: Person, file: str, line: int | None) -> Person:
-    if not person.name or "/" in person.name or person.name != person.name.strip() or not person.name.isprintable():
+    if not person.name or "/" in person.name or person.name != person.name.strip() or _CONTROL.search(person.name):
         rule = "it is empty, or has a slash, a control character or a space at an end"
         raise InputError(f"{person.name!r} is no JupyterHub username: {rule}", file, line)
     return person

@@ -49,6 +49,11 @@ spec:
       {{- if $priority.enabled }}
       priorityClassName: placeholder
       {{- end }}
+      {{- with .Values.singleuser.extraPodAffinity.required }}
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution: {{ toJson . }}
+      {{- end }}
       terminationGracePeriodSeconds: 0
       containers:
         - name: pause
