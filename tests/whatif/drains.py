@@ -13,6 +13,13 @@ def budget(app="web", name=None, selector=None, **spec):
     return obj("PodDisruptionBudget", name or app, "policy/v1", spec={"selector": selector, **spec})
 
 
+def webhook(resource):
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": [resource]}
+    hook = {"name": "a.example.org", "rules": [rule], "sideEffects": "None", "admissionReviewVersions": ["v1"]}
+    hook["clientConfig"] = {"service": {"namespace": "default", "name": "guard"}}
+    return obj("ValidatingWebhookConfiguration", "guard", "admissionregistration.k8s.io/v1", webhooks=[hook])
+
+
 @dataclass(frozen=True)
 class Drain:
     objects: list

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.builders import HOST, deployment, node, nodes, obj, pod, priority_class
+from tests.builders import HOST, deployment, node, nodes, pod, priority_class
 from tests.sources import clusters
-from tests.whatif.drains import DRAINS, SCRATCH, budget, expected
+from tests.whatif.drains import DRAINS, SCRATCH, budget, expected, webhook
 from tests.whatif.reading import codes, finding, outcomes, rows, verified
 
 
@@ -65,11 +65,7 @@ def test_a_moved_pod_that_preempts_a_bare_one_ends_it(what_if):
 
 
 def test_a_webhook_for_evictions_makes_the_answer_unknown(what_if):
-    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods/eviction"]}
-    hook = {"name": "a.example.org", "rules": [rule], "sideEffects": "None", "admissionReviewVersions": ["v1"]}
-    hook["clientConfig"] = {"service": {"namespace": "default", "name": "guard"}}
-    guard = obj("ValidatingWebhookConfiguration", "guard", "admissionregistration.k8s.io/v1", webhooks=[hook])
-    cluster = [*nodes(2), deployment("web", 2), guard]
+    cluster = [*nodes(2), deployment("web", 2), webhook("pods/eviction")]
     assert codes(what_if("drain node-1", cluster)) == ["eviction-intercepted"]
     assert codes(what_if("drain node-1 --assume-webhooks-allow", cluster)) == []
 

@@ -1,8 +1,21 @@
 """`lose`, of one thing and of each."""
 
 from podpath.diagnose.whatif.lose import lose_each
-from tests.builders import ZONE, claim, daemon_set, deployment, job, node, nodes, pod, run, stateful_set, storage_class
-from tests.whatif.drains import budget
+from tests.builders import (
+    ZONE,
+    claim,
+    daemon_set,
+    deployment,
+    job,
+    node,
+    nodes,
+    obj,
+    pod,
+    run,
+    stateful_set,
+    storage_class,
+)
+from tests.whatif.drains import budget, webhook
 from tests.whatif.reading import codes, finding, outcomes, rows, verified
 
 ZONED = [node(f"{zone}{n}", labels={ZONE: f"zone-{zone}"}) for zone in "ab" for n in (1, 2)]
@@ -53,3 +66,14 @@ def test_a_cluster_with_room_to_spare_passes_and_shows_progress():
     seen = []
     report = lose_each(run([*nodes(3), deployment("web", 3, cpu="2")]), "node", lambda *told: seen.append(told))
     assert (report.exit_code(strict=True), seen) == (0, [("Losing each node", done, 3) for done in range(3)])
+
+
+def test_a_webhook_that_sees_the_replacements_leaves_the_survey_unsure(what_if):
+    report = what_if("lose --each node", [*nodes(2), deployment("web", 2)], [webhook("pods")])
+    assert [each["severity"] for each in report["findings"]] == ["unknown"]
+
+
+def test_a_pod_that_its_quota_already_in_breach_keeps_from_returning_fails_the_loss(what_if):
+    quota = obj("ResourceQuota", "team", spec={"hard": {"pods": "1"}})
+    report = what_if("lose node-1", [*nodes(2), deployment("web", 2)], [quota, deployment("web", 3)])
+    assert (report["exit"], codes(report)) == (1, ["quota-exceeded"])

@@ -18,6 +18,7 @@ from tests.builders import (
     pod,
     priority_class,
 )
+from tests.sources import clusters
 from tests.whatif.drains import budget
 from tests.whatif.reading import outcomes, rows
 
@@ -158,3 +159,10 @@ def test_a_bad_file_is_refused_at_its_line(pools, entries, line, said):
     with pytest.raises(InputError, match=said) as caught:
         check(nodes(1), pools=pools(*entries))
     assert caught.value.line == line
+
+
+def test_a_daemon_set_that_a_dump_shows_only_by_its_pods_takes_its_share_too(pools, tmp_path):
+    agent = clusters.pod("log-a", "node-1", ownerReferences=clusters.owner("DaemonSet", "log"))
+    dump = clusters.write(tmp_path / "dump.json", clusters.node("node-1"), agent)
+    report = check([deployment("web", 3, cpu="1")], complete=False, cluster=dump, pools=pools(MAIN))
+    assert (gains(report), [row.fate for row in report.pods]) == ({"main": 2}, ["Running"] * 6)

@@ -16,6 +16,7 @@ import argparse
 from podpath.cli.inputs import add_input_options, inputs_from
 from podpath.cli.output import add_output_options, emit
 from podpath.cli.progress import show_progress
+from podpath.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +32,8 @@ def run(args: argparse.Namespace) -> int:
     from podpath.engine.simulation import simulate
     from podpath.sources.load import load
 
+    if args.confirm and args.pools:
+        raise InputError("--confirm cannot be used with --pools: a lab has no autoscaler")
     with show_progress() as progress:
         loaded = load(inputs_from(args), progress)
         simulated = simulate(loaded.scenario, progress)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
 from podpath.engine.cluster import Cluster, NodeSupply
+from podpath.engine.controllers import daemon_set
 from podpath.engine.outage import LOST_ZONES, belongs_to_node, cordon
 from podpath.engine.pod import Pod
 from podpath.engine.reason import Reason
@@ -14,7 +16,7 @@ from podpath.engine.scheduler.attempt import Attempt
 from podpath.engine.scheduler.nodes import HOSTNAME, ZONE
 from podpath.engine.scheduler.plugin import Unschedulable
 from podpath.engine.store import Store, Table
-from podpath.kube.objects import Key, Obj, key_of, labels_of
+from podpath.kube.objects import Key, Obj, key_of, labels_of, with_value
 
 ADDED: Table[str, str] = Table("the pool of each node that the autoscaler added")
 LEAST_PRIORITY = -10
@@ -66,7 +68,7 @@ class Market:
                 continue
             if (pool.name, zone) not in self._offers:
                 offer = self._offers[pool.name, zone] = Offer(_next_node(store, pool, zone), self._cluster.fork())
-                _join(offer.trial, offer.node)
+                _join(offer.trial, offer.node, pool)
             yield self._offers[pool.name, zone]
 
     def buy_for(self, pod: Pod) -> bool:
@@ -76,7 +78,7 @@ class Market:
             for offer in self.offers(pool) if len(nodes_of(store, pool)) < pool.most else ():
                 if not offer.objections(pod):
                     store.set(ADDED, key_of(offer.node).name, pool.name)
-                    _join(self._cluster, offer.node)
+                    _join(self._cluster, offer.node, pool)
                     self._cluster.react()
                     return True
         return False
@@ -110,10 +112,25 @@ def _next_node(store: Store, pool: Pool, zone: str) -> Obj:
     return {**pool.template, "metadata": {"name": name, "labels": labels}}
 
 
-def _join(cluster: Cluster, node: Obj) -> None:
+def _join(cluster: Cluster, node: Obj, pool: Pool) -> None:
     """The node comes cordoned, which only DaemonSets' pods tolerate, so that they get their places first."""
     cluster.store.put(node)
     cordon(cluster.store, key_of(node), True)
+    cluster.notify()
+    _copy_daemons(cluster, key_of(node).name, pool)
     cluster.react()
     cordon(cluster.store, key_of(node), False)
     cluster.notify()
+
+
+def _copy_daemons(cluster: Cluster, node: str, pool: Pool) -> None:
+    """A DaemonSet that was not given is known by its pods: those in the pool or, if that is empty, any that suit."""
+    store, table = cluster.store, cluster.scheduler.nodes()
+    for owner in [key for key in store.pods_by_owner.groups() if key.kind == daemon_set.KIND and not store.get(key)]:
+        pods = store.pods_by_owner[owner].values()
+        if model := next((pod for pod in pods if pod.node in pool.members or not pool.members), None):
+            spec = daemon_set.daemon_spec({"spec": {"template": {"spec": model.shape.spec}}})
+            spec = daemon_set.pinned_to(with_value(spec, ("nodeName",), None), node)
+            if daemon_set.suitable_nodes(table, spec)[table.rows[node]]:
+                key = owner._replace(kind="Pod", name=f"{owner.name}-{node}")
+                store.put_pod(Pod(key, replace(model.shape, spec=spec), store.tick(), owner))

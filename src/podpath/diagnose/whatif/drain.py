@@ -6,7 +6,7 @@ from podpath.diagnose import causes
 from podpath.diagnose.cause import Cause, address
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.whatif import harm, targets
-from podpath.diagnose.whatif.moves import moves_answer, moves_in
+from podpath.diagnose.whatif.moves import moves_answer, moves_in, stranded
 from podpath.diagnose.whatif.outcome import after, report_of, usual_causes
 from podpath.engine import disruption
 from podpath.engine.cluster import Progress
@@ -24,7 +24,7 @@ def drain(run: Run, names: Sequence[str], progress: Progress | None = None) -> R
     moves = moves_in(scene)
     hanging = list(dict.fromkeys(move.pod.node or "" for move in moves if move.outcome == "blocked"))
     headline = f"The drain of {some_of(hanging)} hangs" if hanging else f"The drain of {some_of(nodes)} finishes"
-    found = _causes(run, scene) + causes.merged(harm.returning(scene, moves))
+    found = _causes(run, scene, stranded(moves)) + causes.merged(harm.returning(scene, moves))
     return report_of(run, scene, found, moves_answer(headline, moves), progress, _unread_budgets(scene))
 
 
@@ -38,9 +38,9 @@ def upgrade(run: Run, names: Sequence[str] = (), progress: Progress | None = Non
     return report_of(run, scene, found, _turns_answer(scene, nodes), progress, _unread_budgets(scene))
 
 
-def _causes(run: Run, scene: Scene) -> list[Cause]:
+def _causes(run: Run, scene: Scene, short: frozenset[Key] = frozenset()) -> list[Cause]:
     losses = (*harm.not_replaced(scene, drained=True), *harm.lost_data(scene, drained=True))
-    return [*usual_causes(run, scene), *losses, *harm.intercepted(scene)]
+    return [*usual_causes(run, scene, short), *losses, *harm.intercepted(scene)]
 
 
 def _turns_answer(scene: Scene, nodes: list[str]) -> Answer:

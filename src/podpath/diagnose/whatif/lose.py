@@ -5,16 +5,19 @@ from dataclasses import dataclass, field, replace
 
 from podpath.diagnose import causes
 from podpath.diagnose.cause import Cause, address
+from podpath.diagnose.causes import unknowns
 from podpath.diagnose.scene import Scene, is_placeholder
 from podpath.diagnose.whatif import harm, targets
-from podpath.diagnose.whatif.moves import Move, moves_answer, moves_in
+from podpath.diagnose.whatif.moves import Move, moves_answer, moves_in, stranded
 from podpath.diagnose.whatif.outcome import after, assumed_owners, report_of, usual_causes
 from podpath.engine.autoscaler import ADDED
 from podpath.engine.cluster import Progress
 from podpath.engine.outage import ASSUMED_OWNERS
+from podpath.engine.reason import Doubt
 from podpath.engine.scenario import Step
 from podpath.engine.scheduler.nodes import ZONE
 from podpath.engine.simulation import Run
+from podpath.engine.workloads import doubts_about
 from podpath.errors import InputError
 from podpath.kube.objects import Key
 from podpath.report import Answer, Report
@@ -37,7 +40,8 @@ def lose(run: Run, names: Sequence[str], progress: Progress | None = None) -> Re
     scene = after(run, replace(targets.outage("loss", lost), lost_zones=tuple(zones)))
     moves = moves_in(scene)
     what = some_of([*nodes, *(f"zone {zone}" for zone in zones)])
-    found = [*usual_causes(run, scene), *harm.not_replaced(scene, drained=False), *harm.lost_data(scene, drained=False)]
+    found = usual_causes(run, scene, stranded(moves))
+    found += (*harm.not_replaced(scene, drained=False), *harm.lost_data(scene, drained=False))
     notices = [_ONCE_DELETED] * _has_stateful_pods(moves)
     return report_of(run, scene, found, moves_answer(f"Without {what}", moves), progress, notices)
 
@@ -55,7 +59,9 @@ def lose_each(run: Run, unit: str, progress: Progress | None = None) -> Report:
     if harmful:
         title = f"Something does not come back after the loss of {harmful:,} of {plural(len(rows), unit)}"
     answer = Answer("losses", title, (unit, "pods", "back", "not back", "new nodes", "workloads"), tuple(rows))
-    return report_of(run, survey.before, list(survey.causes()), answer, progress, survey.notices())
+    return report_of(
+        run, survey.before, [*survey.causes(), *causes.merged(survey.unsure)], answer, progress, survey.notices()
+    )
 
 
 @dataclass
@@ -65,6 +71,8 @@ class _Survey:
     explained: list[Cause] = field(default_factory=list)
     hurt_by: dict[Key, list[str]] = field(default_factory=dict)
     owners: dict[Key, bool] = field(default_factory=dict)
+    doubts: set[Doubt] = field(default_factory=set)
+    unsure: list[Cause] = field(default_factory=list)
     stateful: bool = False
 
     def add(self, name: str, scene: Scene) -> None:
@@ -84,6 +92,14 @@ class _Survey:
             self.hurt_by.setdefault(key, []).append(name)
         self.owners.update(scene.store.read(ASSUMED_OWNERS))
         self.stateful |= _has_stateful_pods(moves)
+        self._note_doubts(scene)
+
+    def _note_doubts(self, scene: Scene) -> None:
+        store, start = scene.store, self.before.store.time
+        doubts = {doubt for pod in store.pods.values() if pod.created > start for doubt in doubts_about(store, pod)}
+        if not doubts <= self.doubts:
+            self.doubts |= doubts
+            self.unsure += unknowns.find_doubts(scene)
 
     def causes(self) -> Iterator[Cause]:
         for position, cause in enumerate(self.explained):

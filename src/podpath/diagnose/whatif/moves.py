@@ -35,6 +35,10 @@ def moves_in(scene: Scene) -> list[Move]:
     return sorted(moves, key=lambda move: (_WORST_FIRST.index(move.outcome), move.pod.key))
 
 
+def stranded(moves: list[Move]) -> frozenset[Key]:
+    return frozenset(move.workload for move in moves if move.outcome == "stranded")
+
+
 def local_volumes(pod: Pod) -> list[int]:
     """The indexes of the volumes whose data goes when the pod does."""
     return [index for index, volume in enumerate(pod.shape.volumes) if "emptyDir" in volume or "ephemeral" in volume]

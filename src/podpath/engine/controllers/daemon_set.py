@@ -75,10 +75,10 @@ def reconcile(world: World, key: Key) -> None:
     if empty:
         pod = pod_from_template(daemon_set, revision.template)
         pod["metadata"]["labels"] = labels_of(pod) | {revisions.LABEL: revision.name}
-        pod["spec"] = _pinned(spec, empty[0])
+        pod["spec"] = pinned_to(spec, empty[0])
 
         def on_own_node(shape: Shape, index: int) -> Shape:
-            return replace(shape, spec=_pinned(shape.spec, empty[index]))
+            return replace(shape, spec=pinned_to(shape.spec, empty[index]))
 
         create_pods(store, daemon_set, pod, len(empty), "daemon-set-controller", on_own_node)
     ready = sum(any(pod.ready for pod in slot.new + slot.old) for slot in slots.values())
@@ -152,7 +152,7 @@ def _first_to_go(world: World, pods: list[Pod], count: int) -> list[Pod]:
     return world.scheduler.chooser.surplus(pods, count, lambda _: ()) if count > 0 else []
 
 
-def _pinned(spec: Obj, node: str) -> Obj:
+def pinned_to(spec: Obj, node: str) -> Obj:
     term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
     pinned: Obj = with_value(spec, ("affinity", "nodeAffinity", REQUIRED), {"nodeSelectorTerms": [term]})
     return pinned
