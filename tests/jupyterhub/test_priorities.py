@@ -72,6 +72,13 @@ def test_seats_for_each_profile(check):
     assert answer(report, "seats") == (("small", 13, 4, "memory"), ("large", 3, 1, "memory"))
 
 
+def test_nodes_that_an_autoscaler_adds_give_seats_but_not_at_once(check, tmp_path):
+    pools = tmp_path / "pools.yaml"
+    pools.write_text("pools: [{name: user, template: '4cpu,4Gi', max: 2}]")
+
+    assert answer(check(priorities(2), nodes=("1x2cpu,3Gi",), pools=str(pools)), "seats")[0][1:3] == (11, 2)
+
+
 def test_a_seat_that_costs_a_puller_is_not_on_a_placeholder(check):
     ((_, seats, held, limit),) = answer(check(priorities(2), nodes=("1x4cpu,16Gi,5pods",)), "seats")
 

@@ -1,13 +1,15 @@
 """How many users of each profile fit, how many of those seats placeholders hold, and what runs out first."""
 
 import re
+from functools import partial
 from typing import Any
 
 from podpath.diagnose.scene import is_placeholder
 from podpath.diagnose.whatif.room import Room, room_for_copies
+from podpath.engine.cluster import NodeSupply
 from podpath.engine.scheduler.scheduler import PREEMPTED
 from podpath.jupyterhub.colocation import USERNAME
-from podpath.jupyterhub.servers import Result
+from podpath.jupyterhub.servers import Result, with_supply
 from podpath.jupyterhub.spawning import Server
 from podpath.jupyterhub.study import Group, Study
 from podpath.kube.document import Document
@@ -38,10 +40,13 @@ def seats(study: Study, progress: Progress) -> Answer:
 
 def _count(study: Study, server: Server, progress: Progress) -> tuple[int, int, str]:
     limit = study.spawned.server_limit
-    room = room_for_copies(study.hub.scene.run, lambda number: _copy(server, number), limit or MOST, progress)
+    run, copy = study.hub.scene.run, partial(_copy, server)
+    room = now = room_for_copies(run, copy, limit or MOST, progress)
+    if study.hub.scenario.settings.pools:  # nobody starts at once on a node that has yet to be added
+        now = room_for_copies(with_supply(run, NodeSupply()), copy, limit or MOST, progress)
     unmet = "the hub's active_server_limit" if limit else "none: counting stops here"
     evicted = f", once {some_of([key.name for key in room.evicted])} is evicted" if room.evicted else ""
-    return room.count, _on_placeholders(room), (room.shortage.what if room.shortage else unmet) + evicted
+    return room.count, _on_placeholders(now), (room.shortage.what if room.shortage else unmet) + evicted
 
 
 def _on_placeholders(room: Room) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from podpath.diagnose.scene import has_started
 from podpath.diagnose.written import stub
-from podpath.engine.cluster import Cluster
+from podpath.engine.cluster import Cluster, NodeSupply
 from podpath.engine.ideal import IdealNodes
 from podpath.engine.pod import Pod
 from podpath.engine.scenario import Step
@@ -102,6 +102,13 @@ def wanted_username(pod: Obj) -> str | None:
     return None
 
 
+def with_supply(run: Run, supply: NodeSupply) -> Run:
+    """From here on, more nodes come from `supply`."""
+    cluster = run.cluster.fork()
+    cluster.supply = supply
+    return Run(run.steps, (*run.states[:-1], cluster))
+
+
 def _start(before: Run, server: Server, *first: Step) -> Outcome:
     if server.failure:
         unsure = server.failure.offline or server.failure.lacks_auth_state
@@ -110,9 +117,7 @@ def _start(before: Run, server: Server, *first: Step) -> Outcome:
         )
     mismatch = wanted_username(server.pod) is not None
     if mismatch and isinstance(before.cluster.supply, IdealNodes):
-        cluster = before.cluster.fork()
-        cluster.supply = _NoPartners()
-        before = Run(before.steps, (*before.states[:-1], cluster))
+        before = with_supply(before, _NoPartners())
     run = before.replay((*before.steps, *first, *steps_of(before.cluster, server)))
     if refused := run.cluster.refused[len(before.cluster.refused) :]:
         reason = refused[0].refusal.reasons[0]
