@@ -20,3 +20,14 @@ def test_each_finding_has_a_known_code_and_points_at_a_line(case):
         assert finding.locations, finding.summary
     if case.folder.name.endswith("-fixed"):
         assert case.report.exit_code() == 0
+
+
+def test_nine_in_ten_failing_cases_get_a_verified_fix_for_every_error():
+    groups = ("scheduler", "volumes", "jupyterhub", "reports")
+    failing = [each for each in CASES if each.folder.parent.name in groups and each.fails]
+    unfixed = [
+        str(each)
+        for each in failing
+        if not all(any(fix.verified for fix in f.fixes) for f in each.report.findings if f.severity == "error")
+    ]
+    assert len(unfixed) <= len(failing) / 10, unfixed

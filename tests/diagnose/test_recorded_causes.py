@@ -8,7 +8,7 @@ import podpath
 from podpath.cli.main import main
 from podpath.lab.replay import replaying
 from podpath.sources.load import Inputs, load
-from tests.conformance.cases import CASES, case
+from tests.conformance.cases import case
 
 EXPECTED = {
     "challenge-pod-too-small-for-the-namespace": ("limit-range", "request to 50m and the memory request to 96Mi"),
@@ -69,14 +69,3 @@ def test_what_fix_wrote_starts_on_real_kubernetes(name, tmp_path, lab):
     assert not real.refused
     assert not real.create_errors
     assert {row.fate for row in real.pods} == {"Running"}
-
-
-def test_nine_in_ten_failing_cases_get_a_verified_fix_for_every_error():
-    groups = ("scheduler", "volumes", "jupyterhub", "reports")
-    failing = [each for each in CASES if each.folder.parent.name in groups and each.fails]
-    unfixed = [
-        str(each)
-        for each in failing
-        if not all(any(fix.verified for fix in f.fixes) for f in each.report.findings if f.severity == "error")
-    ]
-    assert len(unfixed) <= len(failing) / 10, unfixed

@@ -11,6 +11,7 @@ from tests.builders import (
     daemon_set,
     deployment,
     fates,
+    job,
     obj,
     only_finding,
     pod,
@@ -129,6 +130,11 @@ def test_an_unknown_scheduler_turns_success_into_unknown_and_keeps_a_failure():
         [pod("fits", schedulerName="volcano"), pod("big", cpu="9", schedulerName="volcano")], nodes="1x4cpu,8Gi"
     )
     assert [row.fate for row in report.pods] == ["Unknown", "Unschedulable"]
+    assert report.findings[0].notes[-1].startswith('This may turn out otherwise: the scheduler "volcano" places it')
+
+
+def test_a_job_that_something_else_manages_is_unknown():
+    assert fates(partial([job("train", {"managedBy": "example.org/runner"})])) == {("Job/train", "Unknown"): 1}
 
 
 def test_an_operators_resource_is_unknown_only_if_it_speaks_of_pods():

@@ -6,7 +6,9 @@ from podpath.engine.pod import Pod
 from podpath.engine.reason import Doubt
 from podpath.engine.scheduler.profile import profile_for
 from podpath.engine.store import Store
-from podpath.kube.objects import Key, controller_of
+from podpath.kube.objects import Key, controller_of, dig
+
+_JOB_CONTROLLER = "kubernetes.io/job-controller"
 
 
 def lineage(store: Store, key: Key) -> list[Key]:
@@ -34,6 +36,9 @@ def doubts_about(store: Store, pod: Pod) -> tuple[Doubt, ...]:
         doubts += profile.doubts if (profile := profile_for(store, pod.shape.spec)) else ()
     for key in (*(lineage(store, pod.owner) if pod.owner and pod.given_status is None else ()), *pod.claims()):
         doubts += remarks.doubts if (remarks := store.read(REMARKS).get(key)) else ()
+    manager = dig(store.get(pod.owner), "spec", "managedBy") if pod.owner and pod.owner.kind == "Job" else None
+    if manager not in (None, _JOB_CONTROLLER) and pod.given_status is None:
+        doubts.append(Doubt("unmodelled", f"{manager} runs this Job, not Kubernetes' own controller"))
     if pod.shape.device_claims and pod.given_status is None:
         from podpath.engine.devices import limits
 

@@ -13,6 +13,7 @@ from podpath.diagnose.written import kubectl, stub
 from podpath.engine.controllers import revisions
 from podpath.engine.controllers.ephemeral_volume import REFUSED_CLAIMS
 from podpath.engine.reason import Reason
+from podpath.engine.workloads import doubts_about
 from podpath.kube.objects import Key, dig
 
 _MAX_GROUPS = 5
@@ -74,7 +75,8 @@ def _cause(subject: Subject) -> Cause:
         cause = Cause("placeholder-pending", subject.workload, summary, "scheduler", marks, severity="warning")
     else:
         cause = batch.in_context(subject, EXPLAINERS[reason.code](subject, reason))
-    return with_pools(replace(cause, message=said.message or cause.message), subject)
+    conditions = (f"This may turn out otherwise: {each.text}." for each in doubts_about(subject.store, subject.pod))
+    return with_pools(replace(cause, message=said.message or cause.message, notes=(*cause.notes, *conditions)), subject)
 
 
 def _is_stale(subject: Subject) -> bool:

@@ -3,11 +3,9 @@
 import json
 import zlib
 
-from podpath.engine import api
-from podpath.engine.admission.request import Refusal
-from podpath.engine.apply import DOCUMENTS, SOURCES
+from podpath.engine.apply import DOCUMENTS
 from podpath.engine.controllers.controller import Controller, World
-from podpath.engine.controllers.pod_maker import CREATE_ERRORS, CreateError
+from podpath.engine.controllers.pod_maker import create_child
 from podpath.kube.objects import Key, annotations_of, labels_of, owner_reference
 
 
@@ -32,14 +30,7 @@ def reconcile(world: World, key: Key) -> None:
         "ownerReferences": [owner_reference(cron_job)],
     }
     job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": template["spec"]}
-    source = store.read(SOURCES).get(key)
-    try:
-        api.create(store, job, api.controller_user("cronjob-controller"))
-    except Refusal as refusal:
-        store.set(CREATE_ERRORS, key, CreateError(refusal.message, refusal, job, source))
-        return
-    if source:
-        store.set(SOURCES, run, source)
+    create_child(store, key, job, "cronjob-controller")
 
 
 CONTROLLER = Controller(reconcile, ("CronJob",))

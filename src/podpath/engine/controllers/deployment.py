@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-from podpath.engine import api
-from podpath.engine.admission.request import Refusal
-from podpath.engine.apply import SOURCES
 from podpath.engine.controllers.controller import Controller, World
-from podpath.engine.controllers.pod_maker import CREATE_ERRORS, CreateError
+from podpath.engine.controllers.pod_maker import create_child
 from podpath.engine.controllers.revisions import same_template
 from podpath.engine.names import template_hash
 from podpath.engine.store import Store
@@ -174,14 +171,7 @@ def _create(rollout: Rollout, size: int) -> None:
         },
         "spec": {"replicas": size, "selector": selector, "template": template},
     }
-    source = store.read(SOURCES).get(key)
-    try:
-        created = api.create(store, replica_set, api.controller_user("deployment-controller"))
-    except Refusal as refusal:
-        store.set(CREATE_ERRORS, key, CreateError(refusal.message, refusal, replica_set, source))
-        return
-    if source:
-        store.set(SOURCES, created, source)
+    create_child(store, key, replica_set, "deployment-controller")
 
 
 CONTROLLER = Controller(reconcile, ("Deployment",))

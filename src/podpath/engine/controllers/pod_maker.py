@@ -63,6 +63,18 @@ def create_pods(
         store.set(CREATE_ERRORS, key, CreateError(refusal.message, refusal, pod, source))
 
 
+def create_child(store: Store, owner: Key, child: Obj, controller: str) -> None:
+    """Creates a ReplicaSet or Job, whose pod template is written where its owner's is."""
+    source = store.read(SOURCES).get(owner)
+    try:
+        created = api.create(store, child, api.controller_user(controller))
+    except Refusal as refusal:
+        store.set(CREATE_ERRORS, owner, CreateError(refusal.message, refusal, child, source))
+        return
+    if source:
+        store.set(SOURCES, created, source)
+
+
 def check_pod_limit(store: Store, count: int, source: Source | None) -> None:
     if len(store.pods) + count > MAX_PODS:
         place = source.document.locate(("spec", "replicas")) if source else (None, None)
