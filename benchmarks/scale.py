@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.scale [SHAPE[:NODES:PODS]]... [--no-real] [--manifests FILE]
 
-With no SHAPE it measures everything in docs/performance.md, which takes about ten minutes.
+With no SHAPE it measures everything in docs/performance.md, which takes about fifteen minutes.
 """
 
 import argparse
@@ -27,6 +27,18 @@ EVERYTHING = (
 )
 _SHORT = 5
 """Runs of fewer seconds than this are made three times, and the best counts."""
+
+
+class Work(NamedTuple):
+    shape: str
+    nodes: int
+    pods: int
+
+    def files(self) -> Files:
+        return SHAPES[self.shape](self.nodes, self.pods)
+
+    def __str__(self) -> str:
+        return f"{self.shape}:{self.nodes}:{self.pods}"
 
 
 class Cost(NamedTuple):
@@ -76,31 +88,38 @@ def _count(lab: Lab) -> int:
     return len(page["items"]) + page["metadata"].get("remainingItemCount", 0)
 
 
-def run(work: str, *, real: bool) -> None:
-    shape, nodes, pods = [*work.split(":"), "1000", "10000"][:3]
+def parse(text: str) -> Work:
+    shape, nodes, pods = [*text.split(":"), "1000", "10000"][:3]
+    if shape not in SHAPES:
+        raise argparse.ArgumentTypeError(f"the shapes are {', '.join(SHAPES)}")
+    return Work(shape, int(nodes), int(pods))
+
+
+def run(work: Work) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        paths = write(SHAPES[shape](int(nodes), int(pods)), Path(folder))
-        if shape == "dump":
-            print(f"{work:<24}{measure('-m', 'podpath', 'why', '-A', '--cluster', *paths)}")
+        paths = write(work.files(), Path(folder))
+        command = ("why", "-A", "--cluster") if work.shape == "dump" else ("check", "--complete", "-o", "json")
+        cost = measure("-m", "podpath", *command, *paths)
+        print(f"{work!s:<24}{cost}", flush=True)
+        if work.shape == "dump":
             print(f"{'  json.load':<24}{measure('-c', 'import json, sys; json.load(open(sys.argv[1]))', *paths)}")
-            return
-        cost = measure("-m", "podpath", "check", "--complete", "-o", "json", *paths)
-    print(f"{work:<24}{cost}", flush=True)
-    if real and f"{shape}:{nodes}:{pods}" in _BESIDE_REAL:
-        seconds = real_control_plane(SHAPES[shape](int(nodes), int(pods)), int(pods))
-        print(f"{'  real control plane':<24}{seconds:7.2f} s, {seconds / cost.seconds:.0f} times as long", flush=True)
+    return cost
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("work", nargs="*", metavar="SHAPE[:NODES:PODS]", help=", ".join(SHAPES))
+    parser.add_argument("work", nargs="*", type=parse, metavar="SHAPE[:NODES:PODS]", help=", ".join(SHAPES))
     parser.add_argument("--no-real", action="store_true", help="leave out the real control plane")
     parser.add_argument("--manifests", metavar="FILE", help="also time `check` on this file, such as a rendered chart")
     args = parser.parse_args()
     if args.manifests:
         print(f"{Path(args.manifests).name:<24}{measure('-m', 'podpath', 'check', args.manifests)}")
-    for work in args.work or EVERYTHING:
-        run(work, real=not args.no_real)
+    costs = {work: run(work) for work in args.work or map(parse, EVERYTHING)}
+    # These come last: a child's peak memory counts that of its parent, which a lab makes grow.
+    for work, cost in costs.items():
+        if str(work) in _BESIDE_REAL and not args.no_real:
+            seconds = real_control_plane(work.files(), work.pods)
+            print(f"{work!s:<24}{seconds:7.2f} s on a real control plane, {seconds / cost.seconds:.0f} times as long")
 
 
 if __name__ == "__main__":
