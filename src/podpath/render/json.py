@@ -1,6 +1,7 @@
 """The report as one JSON object. Its keys are a promise; `docs/report.schema.json` describes them."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 
 import msgspec
@@ -29,11 +30,11 @@ def render(report: Report, options: Options) -> str:
 
 def dumps(document: object) -> str:
     """Indented JSON in ASCII alone, which is safe on any terminal and in any locale."""
-    plain = msgspec.to_builtins(document)
-    try:
-        return msgspec.json.format(json.dumps(plain), indent=2) + "\n"  # several times quicker than json's own indent
-    except msgspec.DecodeError:  # a lone surrogate, from a file name that is not UTF-8
-        return json.dumps(plain, indent=2) + "\n"
+    with suppress(UnicodeError):  # a lone surrogate, from a file name that is not UTF-8
+        quick = msgspec.json.format(msgspec.json.encode(document), indent=2)
+        if quick.isascii() and b"\x7f" not in quick:
+            return quick.decode() + "\n"
+    return json.dumps(msgspec.to_builtins(document), indent=2) + "\n"
 
 
 def _finding(finding: Finding, options: Options) -> Finding:

@@ -82,9 +82,10 @@ class Manager:
                 self._work[controller, key] = None
         if old and new and (old.owner, old.phase, old.terminating) == (new.owner, new.phase, new.terminating):
             return
-        for pod in (old, new):
-            if pod and pod.owner:
-                self.wake(pod.owner)
+        if old and old.owner and not (new and new.owner == old.owner):
+            self.wake(old.owner)
+        if new and new.owner:
+            self.wake(new.owner)
 
     def reconcile_next(self, world: World) -> None:
         (controller, key), _ = self._work.popitem(last=False)

@@ -143,7 +143,7 @@ class Attempt:
             plugin.reserve(row)
 
     def _passing(self, plugins: list[Plugin], rows: Rows) -> Mask:
-        failing = self.table.mask(False)
+        failing = np.zeros(self.table.size, np.bool_)
         for plugin in plugins:
             for each in plugin.filter(rows):
                 failing |= each.nodes

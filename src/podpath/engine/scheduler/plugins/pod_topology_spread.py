@@ -42,14 +42,14 @@ class Constraint:
         if written.get("nodeTaintsPolicy") == "Honor":
             self.counted = self.counted & (table.untolerated(shape.tolerations) == 0)
         self.domains = DomainCounts(table, self.key)
-        self._all_labelled = bool((self.domains.codes >= 0).all())
+        self.all_labelled = bool((self.domains.codes >= 0).all())
         self.skewed = Reason("spread-skew", SKEWED, path, facts={"constraint": self})
         self.unlabelled = Reason("spread-label", UNLABELLED, (*path, "topologyKey"), facts={"constraint": self})
         self._eligible: Ints | None = None
         self._selects: dict[Shape, bool] = {}
-        self.on_node = on_node.copy()
+        self.on_node = on_node.astype(np.float64)
         counted = self.counted & (self.domains.codes >= 0)
-        np.add.at(self.domains.counts, self.domains.codes[counted], self.on_node[counted])
+        np.add.at(self.domains.counts, self.domains.codes[counted], on_node[counted])
 
     def selects(self, shape: Shape) -> bool:
         if shape not in self._selects:
@@ -76,8 +76,8 @@ class Constraint:
         if self.key == HOSTNAME:
             cost: NDArray[np.floating[Any]] = self.on_node.take(rows) * math.log(len(rows) + 2)
             cost += self.max_skew - 1
-            return cost if self._all_labelled else cost * (codes >= 0)
-        number = np.count_nonzero(np.bincount(codes if self._all_labelled else codes + 1))
+            return cost if self.all_labelled else cost * (codes >= 0)
+        number = np.count_nonzero(np.bincount(codes if self.all_labelled else codes + 1))
         by_domain = self.domains.counts * math.log(number + 2) + (self.max_skew - 1)
         by_domain[-1] = 0
         return by_domain.take(codes)
@@ -99,6 +99,7 @@ class PodTopologySpread(Plugin):
         super().__init__(context)
         self._hard = self._constraints(written, "DoNotSchedule", default_selector)[0]
         self._soft, self._scorable = self._constraints(written, "ScheduleAnyway", default_selector)
+        self._all = self._hard + self._soft
         self._all_scorable = bool(self._scorable.all())
         self.local = self.only_scores = not self._hard
 
@@ -112,18 +113,17 @@ class PodTopologySpread(Plugin):
         return cls(context, defaults, selector) if defaults and selector.requirements else None
 
     def count(self, pod: Pod, row: int, times: int) -> None:
-        for constraint in self._hard + self._soft:
+        for constraint in self._all:
             constraint.count(pod, row, times)
 
     def filter(self, rows: Rows) -> list[Rejection]:
         rejections = []
         for constraint in self._hard:
             codes = constraint.domains.codes[rows]
+            if not constraint.all_labelled:
+                rejections.append(Rejection(constraint.unlabelled, codes < 0))
             too_many = constraint.domains.counts > constraint.most_allowed()
-            rejections += [
-                Rejection(constraint.unlabelled, codes < 0),
-                Rejection(constraint.skewed, too_many[codes], True),
-            ]
+            rejections.append(Rejection(constraint.skewed, too_many.take(codes), True))
         return rejections
 
     def score(self, rows: Ints) -> Ints | None:
