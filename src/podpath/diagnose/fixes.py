@@ -26,15 +26,13 @@ def fix_of(scene: Scene, proposal: Proposal) -> Fix:
 def _patch(remedy: Remedy, edits: list[Edit]) -> str | None:
     if remedy.patch:
         return remedy.patch
-    lines = [
-        line for edit in edits if edit.document.medium != "cluster" and not remedy.command for line in _lines(edit)
-    ]
+    lines = [_described(edit) for edit in edits if edit.document.medium != "cluster" and not remedy.command]
     for document in () if remedy.command else remedy.added:
         lines += block(document.obj) if document.obj["kind"] != "Node" and document.locator is None else []
     return "\n".join(lines) or None
 
 
-def _lines(edit: Edit) -> list[str]:
+def _described(edit: Edit) -> str:
     """One edit as a person would make it."""
     file, line, *_ = edit.document.locate(edit.path)
     place = (
@@ -44,10 +42,10 @@ def _lines(edit: Edit) -> list[str]:
     )
     path = _short(edit.path)
     if edit.value is None:
-        return [f"{place}: remove {format_path(path)}"]
+        return f"{place}: remove {format_path(path)}"
     if isinstance(path[-1], int) and dig(edit.document.obj, *edit.path) is None:
-        return [f"{place}: add to {format_path(path[:-1])}: {inline(edit.value)}"]
-    return [f"{place}: set {format_path(path)}: {inline(edit.value)}"]
+        return f"{place}: add to {format_path(path[:-1])}: {inline(edit.value)}"
+    return f"{place}: set {format_path(path)}: {inline(edit.value)}"
 
 
 def _short(path: FieldPath) -> FieldPath:
@@ -64,7 +62,7 @@ def _patch_commands(scene: Scene, edits: list[Edit]) -> list[str]:
         if key.kind != "Pod":
             commands.append(kubectl("patch", key, "--type=json", "-p", json.dumps(operations)))
         else:
-            changes = "; ".join(line.partition(": ")[2] for edit in edits for line in _lines(edit))
+            changes = "; ".join(_described(edit).partition(": ")[2] for edit in edits)
             commands.append(f"# a pod cannot be changed; create it again, and {changes}")
     return commands
 

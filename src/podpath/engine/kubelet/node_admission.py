@@ -10,6 +10,7 @@ from podpath.engine.reason import Reason
 from podpath.engine.scheduler.attempt import Attempt
 from podpath.engine.scheduler.occupancy import occupies
 from podpath.engine.scheduler.plugin import Context, Rejection
+from podpath.engine.scheduler.plugins.node_affinity import MISMATCH
 from podpath.engine.scheduler.profile import Profile
 from podpath.engine.store import Store
 from podpath.kube.objects import Key, dig, labels_of
@@ -17,7 +18,6 @@ from podpath.kube.taints import untolerated
 
 _CHECKS = Profile(filters=("NodeResourcesFit", "NodePorts"), weights={})
 _WRONG_OS = "Failed to admit pod as the OS field doesn't match node OS"
-_NOT_SELECTED = "node(s) didn't match Pod's node affinity/selector"
 _TAINTED = "node(s) had taints that the pod didn't tolerate"
 
 
@@ -62,7 +62,7 @@ def _rejection(world: World, pod: Pod, absent: list[Pod]) -> Blocker | None:
         if blocker := wrong_os(world.store, pod) or next(filter(None, shortages), None):
             return blocker
     if not table.selected_by(pod.shape.spec)[row]:
-        return _predicate("NodeAffinity", Reason("node-affinity", _NOT_SELECTED, ("spec", "nodeName")))
+        return _predicate("NodeAffinity", replace(MISMATCH, path=("spec", "nodeName")))
     if port := next((each.reason for each in found if each.reason.code == "host-port"), None):
         return _predicate("NodePorts", port)
     if taints := untolerated(table.nodes[row].taints, pod.shape.tolerations, ("NoExecute",)):
