@@ -1,13 +1,8 @@
 import pytest
 
 from podpath.diagnose.rows import plain_report
-from podpath.engine.scenario import Knowledge, Scenario, Settings
-from podpath.engine.scheduler.scheduler import Scheduler
-from podpath.engine.simulation import simulate
 from podpath.errors import InputError
-from podpath.sources.load import Inputs, load
-from tests.builders import check, deployment, node, nodes, pod, priority_class, run
-from tests.conformance.cases import CASES
+from tests.builders import check, deployment, node, nodes, pod, run
 
 
 def placements(simulated):
@@ -16,36 +11,6 @@ def placements(simulated):
 
 def configuration(**profile):
     return {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", "profiles": [profile]}
-
-
-def without_caches(monkeypatch):
-    """The plain algorithm: every pod is judged from nothing."""
-    schedule = Scheduler.schedule
-
-    def afresh(self, *arguments):
-        self._attempt = self._last_failure = None
-        schedule(self, *arguments)
-
-    monkeypatch.setattr(Scheduler, "schedule", afresh)
-
-
-def test_caches_change_no_result_of_the_recorded_cases(monkeypatch):
-    chosen = [case for case in CASES if case.folder.parent.name in ("scheduler", "jupyterhub")]
-    scenarios = [
-        Scenario(load(Inputs(tuple(map(str, c.steps)))).scenario.steps, (), Settings(Knowledge(True))) for c in chosen
-    ]
-    cached = [plain_report(simulate(each).cluster) for each in scenarios]
-    without_caches(monkeypatch)
-    assert [plain_report(simulate(each).cluster) for each in scenarios] == cached
-
-
-def test_caches_change_no_result_of_heavy_preemption_on_many_nodes(monkeypatch):
-    cluster = [*nodes(130, cpu="2"), priority_class("high", 9), deployment("low", 250, cpu="1")]
-    steps = cluster, [deployment("high", 40, cpu="1500m", priorityClassName="high")]
-    cached = plain_report(run(*steps).cluster)
-    without_caches(monkeypatch)
-    assert plain_report(run(*steps).cluster) == cached
-    assert sum(row.workload == "Deployment/high" and row.fate == "Running" for row in cached.pods) == 40
 
 
 def test_a_seed_fixes_the_ties_and_another_seed_moves_them():

@@ -3,6 +3,7 @@
 from podpath.diagnose.cause import Harm, Mark
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.written import Written
+from podpath.engine.volumes.claims import requested_size
 from podpath.kube import podspec
 from podpath.kube.document import Edit
 from podpath.kube.objects import FieldPath, Obj, dig, with_value
@@ -15,6 +16,10 @@ _NOUNS = {"cpu": "CPU", "ephemeral-storage": "ephemeral storage", "pods": "pod s
 
 def noun(resource: str) -> str:
     return _NOUNS.get(resource, resource)
+
+
+def of_claim(claim: Obj) -> str:
+    return ", ".join([str(requested_size(claim)), *claim["spec"].get("accessModes", ())])
 
 
 def shown(resource: str, amount: int) -> str:

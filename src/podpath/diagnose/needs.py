@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from podpath.diagnose import amounts
 from podpath.diagnose.cause import address
-from podpath.diagnose.causes.claims import described
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.written import Written
 from podpath.engine.api import REMARKS
@@ -97,7 +96,7 @@ def _of_claim(scene: Scene, workload: Key, key: Key) -> Iterator[Assumption]:
     store, written = scene.store, scene.written(key)
     claim = store.get(key) or {}
     storage_class, volume = claims.class_key(claim), Key(claims.VOLUME, "", dig(claim, "spec", "volumeName") or "")
-    size = described(claim)
+    size = amounts.of_claim(claim)
     if key in store.read(ASSUMED_VOLUMES):
         yield Assumption(Key(claims.VOLUME, "", f"(for claim {key.name})"), workload, detail=size)
     elif volume.name and store.is_unknown(volume):

@@ -56,12 +56,11 @@ def create(store: Store, obj: Obj, user: User, source: Source | None = None) -> 
 
 def prepared(store: Store, obj: Obj, user: User, source: Source | None = None) -> Request:
     """A create that has passed everything but quota, and is not yet stored."""
-    obj, key = deep_copy(obj), key_of(obj)
-    metadata = obj.setdefault("metadata", {})
+    key, metadata = key_of(obj), dict(obj.get("metadata") or {})
     if not key.name and metadata.get("generateName"):
-        key = names.next_name(store, key._replace(name=metadata["generateName"]))
+        key = next(names.free_names(store, key._replace(name=metadata["generateName"])))
     metadata.update(name=key.name, uid=logical_uid(store.time + 1))
-    request = Request(store, "CREATE", key, obj, user, document=_applied(store, user, source))
+    request = Request(store, "CREATE", key, {**obj, "metadata": metadata}, user, document=_applied(store, user, source))
     chain.prepare(request)
     return request
 
@@ -73,7 +72,7 @@ def shape_of(request: Request, source: Source | None) -> Shape:
 
 def update(store: Store, obj: Obj, user: User, source: Source | None = None, subresource: str = "") -> None:
     """Replaces an object that exists."""
-    request = _admitted(store, "UPDATE", key_of(obj), deep_copy(obj), user, subresource, source)
+    request = _admitted(store, "UPDATE", key_of(obj), dict(obj), user, subresource, source)
     pod = store.pods.get(request.key)
     if pod is None:
         store.put(request.obj)

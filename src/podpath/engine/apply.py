@@ -74,7 +74,8 @@ def merge_patch(target: Any, patch: Any) -> Any:
 def _write_status(store: Store, key: Key, status: Obj) -> None:
     """Stands in for the kubelet or operator that would report this status. If it is refused, the object stays."""
     stored = store.get(key) or {}
-    if (merged := merge_patch(stored.get("status"), status)) != stored.get("status"):
+    old = stored.get("status")
+    if not status.items() <= (old or {}).items() and (merged := merge_patch(old, status)) != old:
         with suppress(Refusal):
             api.update(store, {**stored, "status": merged}, store.settings.user, subresource="status")
 

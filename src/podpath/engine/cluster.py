@@ -123,6 +123,8 @@ class Cluster:
             while pod := self.scheduler.queue.pop(self.store):
                 self.scheduler.schedule(pod, self._make_room)
                 self.notify()
+                self.scheduler.bind_replicas(pod.shape)
+                self.notify(scheduler_knows=True)
             while self.manager:
                 self.manager.reconcile_next(world)
                 self.notify()
@@ -148,7 +150,7 @@ class Cluster:
             for key in store.read(CREATE_ERRORS):
                 self.manager.wake(key)
 
-    def notify(self) -> None:
+    def notify(self, *, scheduler_knows: bool = False) -> None:
         """Passes the store's latest changes on to the scheduler and the controllers."""
         store = self.store
         while store.changes or store.pod_changes:
@@ -157,12 +159,14 @@ class Cluster:
                 self.scheduler.object_changed(change)
                 self.manager.object_changed(store, change)
             for old, new in pod_changes:
-                self.scheduler.pod_changed(old, new)
+                if not scheduler_knows:
+                    self.scheduler.pod_changed(old, new)
                 self.manager.pod_changed(store, old, new)
                 if new and new.node and new.phase == "Pending" and not new.terminating:
                     self._starting[new.key] = None
                 elif old and old.node:
                     self._starting.pop(old.key, None)
+            scheduler_knows = False
 
     def _make_room(self, pod: Pod) -> bool:
         return self.supply.make_room(self, pod)

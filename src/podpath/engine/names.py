@@ -2,6 +2,8 @@
 
 import json
 import zlib
+from collections.abc import Container, Iterator
+from itertools import count
 
 from podpath.engine.store import Store, Table
 from podpath.kube.objects import Key, Obj
@@ -15,21 +17,21 @@ _LONGEST_PREFIX = 58
 _ISSUED: Table[Key, int] = Table("how many names each prefix has given")
 
 
-def next_name(store: Store, prefix: Key) -> Key:
-    """The first free name for a prefix. It stays the next until `take_name` is called."""
-    start = prefix.name[:_LONGEST_PREFIX]
-    serial = store.read(_ISSUED).get(prefix, 0)
-    while True:
-        rest, last = divmod((zlib.crc32(start.encode()) + serial * _STRIDE) % _SUFFIXES, len(_ALPHABET))
+def free_names(store: Store, prefix: Key) -> Iterator[Key]:
+    """The names that a prefix gives next. They stay the next until `take_names` is called."""
+    kind, namespace, start = prefix.kind, prefix.namespace, prefix.name[:_LONGEST_PREFIX]
+    taken: Container[Key] = store.pods if kind == "Pod" else store.all(kind)
+    first_number = zlib.crc32(start.encode()) + store.read(_ISSUED).get(prefix, 0) * _STRIDE
+    for number in count(first_number, _STRIDE):
+        rest, last = divmod(number % _SUFFIXES, len(_ALPHABET))
         first, second = divmod(rest, len(_PAIRS))
-        key = Key(prefix.kind, prefix.namespace, start + _PAIRS[first] + _PAIRS[second] + _ALPHABET[last])
-        if key not in store.pods and store.get(key) is None:
-            return key
-        serial += 1
+        key = Key(kind, namespace, f"{start}{_PAIRS[first]}{_PAIRS[second]}{_ALPHABET[last]}")
+        if key not in taken:
+            yield key
 
 
-def take_name(store: Store, prefix: Key) -> None:
-    store.set(_ISSUED, prefix, store.read(_ISSUED).get(prefix, 0) + 1)
+def take_names(store: Store, prefix: Key, number: int = 1) -> None:
+    store.set(_ISSUED, prefix, store.read(_ISSUED).get(prefix, 0) + number)
 
 
 def template_hash(template: Obj) -> str:

@@ -14,6 +14,7 @@ from podpath.kube.objects import FieldPath, Key, Obj, dig
 from podpath.kube.quantity import amount_of, parse_quantity
 
 Phase = Literal["Pending", "Running", "Succeeded", "Failed"]
+FINISHED = ("Succeeded", "Failed")
 
 _SCORING_FLOOR = {"cpu": parse_quantity("100m"), "memory": parse_quantity("200Mi")}
 
@@ -120,12 +121,12 @@ class Pod(msgspec.Struct, frozen=True, gc=False, eq=False):
 
     @property
     def finished(self) -> bool:
-        return self.phase == "Succeeded" or self.phase == "Failed"
+        return self.phase in FINISHED
 
     @property
     def active(self) -> bool:
         """Whether its controller counts it as a replica."""
-        return not (self.terminating or self.phase == "Succeeded" or self.phase == "Failed")
+        return not (self.terminating or self.phase in FINISHED)
 
     def claims(self) -> list[Key]:
         """The claim behind each of `shape.claim_volumes`."""

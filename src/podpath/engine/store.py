@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from podpath.engine.index import Index
-from podpath.engine.pod import Pod, Shape
+from podpath.engine.pod import FINISHED, Pod, Shape
 from podpath.engine.scenario import Settings
 from podpath.kube.objects import Key, Obj, controller_of, key_of
 
@@ -112,7 +112,7 @@ class Store:
         old = self.pods.get(key)
         if old is None:
             self._count(pod, 1)
-        elif old.shape is not pod.shape or old.owner != pod.owner or old.finished != pod.finished:
+        elif old.shape is not pod.shape or old.owner != pod.owner or (old.phase in FINISHED) != (pod.phase in FINISHED):
             self._unlist(old)
             self._count(pod, 1)
         elif old.node and old.node != pod.node:

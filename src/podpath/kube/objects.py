@@ -69,7 +69,7 @@ def group_of(api_version: str) -> str:
 
 def kind_of(obj: Mapping[str, Any]) -> str:
     """The `Key.kind` of an object or of an owner reference."""
-    group = group_of(obj.get("apiVersion", ""))
+    group = obj.get("apiVersion", "").rpartition("/")[0]
     return str(obj["kind"]) if group in BUILT_IN_GROUPS else f"{obj['kind']}.{group}"
 
 

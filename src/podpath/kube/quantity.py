@@ -76,6 +76,8 @@ class Quantity:
 
 def parse_quantity(written: object) -> Quantity:
     """Reads a quantity as a manifest may hold it: text or a number."""
+    if type(written) is str:
+        return _parse(written)
     if isinstance(written, float) and written.is_integer() and abs(written) < 1e21:
         written = int(written)
     if isinstance(written, bool) or not isinstance(written, str | int | float):

@@ -5,8 +5,6 @@ import re
 import sys
 from typing import Any
 
-import yaml
-
 from podpath.sources import scalars
 
 _SAFE = re.compile(r"[A-Za-z0-9_/](?:[\w./@+=:-]*[\w./@+=-])?", re.ASCII)
@@ -31,6 +29,8 @@ def inline(value: Any, quote: str = "") -> str:
     safe = _SAFE.fullmatch(value) and not _DATE_OR_NUMBER.fullmatch(value) and scalars.plain(value) == value
     if safe and quote != '"':
         return value
+    import yaml
+
     return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=sys.maxsize).rstrip("\n")
 
 

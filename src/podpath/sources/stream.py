@@ -13,9 +13,8 @@ from podpath.kube.document import Position
 from podpath.kube.objects import FieldPath
 from podpath.sources import limits
 from podpath.sources.scalars import whole_if_possible
-from podpath.sources.syntax import JsonNode, Node, yaml_tree
+from podpath.sources.syntax import JsonNode, Node
 from podpath.sources.text import SURROGATE, Text
-from podpath.sources.yaml_values import YamlReader
 
 _SEPARATOR = re.compile(r"^---([^\n]*)\n?", re.MULTILINE)
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
@@ -38,6 +37,8 @@ class Part:
     def tree(self) -> Node:
         if self.is_json:
             return JsonNode(self.text.readable, self.start, self.end)
+        from podpath.sources.yaml_syntax import yaml_tree
+
         return yaml_tree(self.text.readable, self.start, self.end)
 
     def offset_of(self, path: FieldPath) -> int:
@@ -68,6 +69,10 @@ def parts_of(text: Text, notices: list[str]) -> Iterator[Part]:
 
 
 def _yaml_parts(text: Text, at: int, notices: list[str], json_error: InputError | None) -> Iterator[Part]:
+    if not _NOT_SPACE.search(text.readable, at):
+        return
+    from podpath.sources.yaml_values import YamlReader  # JSON input need not wait for PyYAML to load
+
     reader = YamlReader(text, notices)
     for start, end in _yaml_spans(text, at):
         if directive := _DIRECTIVE.match(text.readable, start, end):

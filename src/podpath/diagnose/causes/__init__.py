@@ -9,19 +9,36 @@ from podpath.diagnose.causes import (
     evictions,
     losses,
     near_misses,
-    pods,
-    refusals,
     status,
     tomorrow,
     unknowns,
     virtual_nodes,
 )
 from podpath.diagnose.scene import Scene
+from podpath.engine.controllers.pod_maker import CREATE_ERRORS
 from podpath.kube.objects import Key
 
+
+def _refusals(scene: Scene, only: frozenset[Key] | None) -> Iterable[Cause]:
+    """This family and the next are most of the code, and are loaded only when there is something to explain."""
+    if not (scene.cluster.refused or scene.store.read(CREATE_ERRORS)):
+        return ()
+    from podpath.diagnose.causes import refusals
+
+    return refusals.find(scene, only)
+
+
+def _blocked_pods(scene: Scene, only: frozenset[Key] | None) -> Iterable[Cause]:
+    if not scene.subjects:
+        return ()
+    from podpath.diagnose.causes import pods
+
+    return pods.find(scene, only)
+
+
 FAILURES: tuple[Callable[[Scene, frozenset[Key] | None], Iterable[Cause]], ...] = (
-    refusals.find,
-    pods.find,
+    _refusals,
+    _blocked_pods,
     batch.find,
     losses.find_failures,
     status.find,

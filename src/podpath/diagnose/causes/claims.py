@@ -211,12 +211,8 @@ def _without_volume(subject: Subject, claim: Obj, written: Written, volumes: lis
         else ["No volume is of its class, and nothing makes any."]
     )
     remedies += [*_use_class(scene, written, claims.class_name(claim)), *_add_volume(scene, claim, node)]
-    headline = f"no free volume suits claim {key.name} ({described(claim)})"
+    headline = f"no free volume suits claim {key.name} ({amounts.of_claim(claim)})"
     return Unbound("no-volume", headline, tuple(marks), tuple(notes), tuple(remedies))
-
-
-def described(claim: Obj) -> str:
-    return ", ".join([str(claims.requested_size(claim)), *claim["spec"].get("accessModes", ())])
 
 
 def _fault(scene: Scene, claim: Obj, written: Written, volume: Obj) -> tuple[str, list[Remedy]]:

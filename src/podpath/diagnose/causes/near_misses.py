@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from podpath.diagnose.cause import Cause, Harm, Mark, Remedy, name
-from podpath.diagnose.causes.scheduling.neighbours import is_own_label_slip, written_values
 from podpath.diagnose.needs import Assumption, assumptions
 from podpath.diagnose.scene import Scene
 from podpath.engine.scheduler.plugins.inter_pod_affinity import ASSUMED_PARTNERS
@@ -54,9 +53,11 @@ def _misspelt(scene: Scene, assumption: Assumption, meant: Key) -> Cause:
 def _own_labels(scene: Scene) -> Iterator[Cause]:
     """An affinity to pods that were not given, whose value is almost the pod's own label."""
     assumed = scene.store.read(ASSUMED_PARTNERS)
-    for pod in (
-        {each.shape: each for each in scene.store.pods.values() if each.shape in assumed}.values() if assumed else ()
-    ):
+    if not assumed:
+        return
+    from podpath.diagnose.causes.scheduling.neighbours import is_own_label_slip, written_values
+
+    for pod in {each.shape: each for each in scene.store.pods.values() if each.shape in assumed}.values():
         written, workload, labels = scene.template_of(pod), workload_of(scene.store, pod), pod.shape.labels
         for wanted, path in (pair for term in required_affinity(pod.shape) for pair in written_values(written, term)):
             if not wanted.accepts(labels.get(wanted.key)) and is_own_label_slip(wanted, labels):

@@ -76,8 +76,12 @@ def prepare(request: Request) -> None:
 
 def charge(request: Request) -> None:
     """Checks a prepared request against its namespace's quotas."""
-    if request.store.all("ResourceQuota", request.key.namespace):
+    if has_quota(request):
         _run([resource_quota.validate], request)
+
+
+def has_quota(request: Request) -> bool:
+    return bool(request.store.all("ResourceQuota", request.key.namespace))
 
 
 def _read(request: Request, resource: Resource) -> None:

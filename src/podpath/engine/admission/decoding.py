@@ -25,6 +25,7 @@ _SPEC_LIKE = {
     "MutatingAdmissionPolicy": "admissionregistration.v1.ValidatingAdmissionPolicySpec",
     "MutatingAdmissionPolicyBinding": "admissionregistration.v1.ValidatingAdmissionPolicyBindingSpec",
 }
+_AS_WRITTEN: dict[str, type] = {"string": str, "bool": bool}
 _BITS = {"int32": 31, "int64": 63, "intstr": 31}
 _ZEROS = {"string": "", "bytes": "", "bool": False, "int32": 0, "int64": 0, "float": 0, "intstr": 0, "quantity": "0"}
 _JSON_NAMES = {str: "string", bool: "bool", int: "number", float: "number", list: "array", dict: "object"}
@@ -49,14 +50,14 @@ class _Decoder:
 
     def failure(self) -> tuple[str, list[Reason]] | None:
         """The error that Go reports, and the reasons for it. kubectl sends keys in sorted order."""
+        if not (self.aborts or self.mismatches or self.unknown):
+            return None
         aborts, mismatches, unknown = (
             sorted(reasons, key=lambda reason: reason.path) for reasons in (self.aborts, self.mismatches, self.unknown)
         )
         if wrong := aborts + mismatches:
             return wrong[0].message, wrong
-        if unknown:
-            return "strict decoding error: " + ", ".join(reason.message for reason in unknown), unknown
-        return None
+        return "strict decoding error: " + ", ".join(reason.message for reason in unknown), unknown
 
     def struct(self, name: str, written: Obj, path: FieldPath) -> Obj:
         fields = fields_of(name)
@@ -68,10 +69,14 @@ class _Decoder:
             if field is None:
                 self.unknown.append(unknown_field((*path, key), fields))
                 continue
-            if type(value) is not str or field.type != "string":
+            kind = field.type
+            if type(value) is not _AS_WRITTEN.get(kind):
                 here = (*path, key)
-                value = self.value(field.type, value, here, _Place(name, field, here))
-            if value or not (value is None or field.omit_zero or field.type[0] in "[{"):
+                if type(value) is dict and "." in kind and kind[0] not in "[{":
+                    value = self.struct(kind, value, here)
+                else:
+                    value = self.value(kind, value, here, _Place(name, field, here))
+            if value or not (value is None or field.omit_zero or kind[0] in "[{"):
                 decoded[key] = value
         for key, field in _always_present(name):
             if key not in decoded:
@@ -88,8 +93,18 @@ class _Decoder:
         if kind[0] == "[":
             return [self.value(kind[2:], item, (*path, i), place) for i, item in enumerate(value)]
         if kind[0] == "{":
-            return {k: self.value(kind[2:], v, (*path, k), place) for k, v in value.items() if v is not None}
+            return self.map(kind[2:], value, path, place)
         return self.struct(kind, value, path)
+
+    def map(self, kind: str, written: Obj, path: FieldPath, place: _Place) -> Obj:
+        decoded, ready = {}, _AS_WRITTEN.get(kind)
+        read = _SCALARS.get(kind, _Decoder.value)
+        for key, value in written.items():
+            if type(value) is ready:
+                decoded[key] = value
+            elif value is not None:
+                decoded[key] = read(self, kind, value, (*path, key), place)
+        return decoded
 
     def mismatch(self, kind: str, value: Any, path: FieldPath, place: _Place, literal: bool = False) -> None:
         found = _JSON_NAMES.get(type(value), "object")

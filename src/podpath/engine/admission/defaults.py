@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from podpath.engine.admission.pod_defaults import default_claim_spec, default_pod, default_pod_spec, fill
 from podpath.engine.reason import Origin
-from podpath.kube.objects import TEMPLATE_PATHS, Obj, deep_copy, dig, kind_of
+from podpath.kube.objects import TEMPLATE_PATHS, Obj, dig, kind_of
 
 _MAX_INT32 = 2**31 - 1
 
@@ -126,7 +126,7 @@ def _namespace(obj: Obj) -> None:
 
 def _node(obj: Obj) -> None:
     if capacity := dig(obj, "status", "capacity"):
-        fill(obj, "status", allocatable=deep_copy(capacity))
+        fill(obj, "status", allocatable=dict(capacity))
 
 
 def _limit_range(obj: Obj) -> None:

@@ -14,7 +14,7 @@ Operation = Literal["CREATE", "UPDATE", "DELETE"]
 
 @dataclass
 class Request:
-    """Admission changes `obj`, which is the request's own copy, and fills the lists. It only reads the store."""
+    """Admission changes `obj`, which decoding makes the request's own, and fills the lists. It only reads the store."""
 
     store: Store
     operation: Operation

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from podpath.engine.pod import Pod
 from podpath.engine.scheduler.scheduler import Scheduler
 from podpath.engine.store import Change, Store
 from podpath.kube.objects import Key, controller_of
+
+PodEvent = Literal["created", "bound", "changed", "removed"]
+"""A pod that is created with a node is not "bound" later."""
+POD_EVENTS: tuple[PodEvent, ...] = ("created", "bound", "changed", "removed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +32,9 @@ class Controller:
     """Kinds whose changes go to `woken_by`; "*" is every kind."""
     woken_by: Callable[[Store, Change], Iterable[Key]] = lambda _, change: (change.key,)
     woken_by_pod: Callable[[Store, Pod | None, Pod | None], Iterable[Key]] | None = None
-    """Runs for every change of every pod, so it must be quick."""
+    """Runs for every pod, so it must be quick."""
+    pod_events: tuple[PodEvent, ...] = POD_EVENTS
+    """When `woken_by_pod` runs."""
     then: "Controller | None" = None
     """Runs once after a spell of this controller's work, behind whatever else is already waiting."""
 

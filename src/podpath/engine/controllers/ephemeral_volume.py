@@ -39,7 +39,7 @@ def reconcile(world: World, key: Key) -> None:
 
 
 def _woken_by_pod(store: Store, old: Pod | None, new: Pod | None) -> Iterable[Key]:
-    return (new.key,) if old is None and new and new.shape.has_own_claims else ()
+    return (new.key,) if new and new.shape.has_own_claims else ()
 
 
 CONTROLLER = Controller(
@@ -51,4 +51,5 @@ CONTROLLER = Controller(
         else ()
     ),
     woken_by_pod=_woken_by_pod,
+    pod_events=("created",),
 )

@@ -47,7 +47,9 @@ def _woken_by(store: Store, change: Change) -> Iterable[Key]:
 
 
 def _woken_by_pod(store: Store, old: Pod | None, new: Pod | None) -> Iterable[Key]:
-    return (old.key, *old.claims()) if old and new is None else ()
+    return (old.key, *old.claims()) if old else ()
 
 
-CONTROLLER = Controller(reconcile, watches=("*",), woken_by=_woken_by, woken_by_pod=_woken_by_pod)
+CONTROLLER = Controller(
+    reconcile, watches=("*",), woken_by=_woken_by, woken_by_pod=_woken_by_pod, pod_events=("removed",)
+)

@@ -1,5 +1,6 @@
 """Runs the controllers: it hears of each change, and reconciles what the change woke, first come first served."""
 
+import copy
 from collections import OrderedDict
 
 from podpath.engine.controllers import (
@@ -15,7 +16,7 @@ from podpath.engine.controllers import (
     stateful_set,
     taint_eviction,
 )
-from podpath.engine.controllers.controller import Controller, World, owners_of
+from podpath.engine.controllers.controller import POD_EVENTS, Controller, PodEvent, World, owners_of
 from podpath.engine.controllers.pod_maker import CREATE_ERRORS
 from podpath.engine.kubelet import node_admission
 from podpath.engine.pod import Pod
@@ -50,11 +51,14 @@ class Manager:
     def __init__(self, controllers: tuple[Controller, ...] = CONTROLLERS) -> None:
         self.controllers = controllers
         self._by_kind = {kind: controller for controller in controllers for kind in controller.kinds}
-        self._pod_watchers = [(each, each.woken_by_pod) for each in controllers if each.woken_by_pod]
+        self._pod_watchers = {
+            event: [(each, each.woken_by_pod) for each in controllers if each.woken_by_pod and event in each.pod_events]
+            for event in POD_EVENTS
+        }
         self._work: OrderedDict[tuple[Controller, Key], None] = OrderedDict()
 
     def fork(self) -> "Manager":
-        other = Manager(self.controllers)
+        other = copy.copy(self)
         other._work = self._work.copy()
         return other
 
@@ -77,10 +81,13 @@ class Manager:
             self.wake(key)
 
     def pod_changed(self, store: Store, old: Pod | None, new: Pod | None) -> None:
-        for controller, woken_by in self._pod_watchers:
+        event: PodEvent = (
+            "created" if not old else "removed" if not new else "changed" if old.node or not new.node else "bound"
+        )
+        for controller, woken_by in self._pod_watchers[event]:
             for key in woken_by(store, old, new):
                 self._work[controller, key] = None
-        if old and new and (old.owner, old.phase, old.terminating) == (new.owner, new.phase, new.terminating):
+        if old and new and old.phase == new.phase and old.terminating == new.terminating and old.owner == new.owner:
             return
         if old and old.owner and not (new and new.owner == old.owner):
             self.wake(old.owner)

@@ -1,6 +1,8 @@
 """How controllers create pods, and what is kept when they cannot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import groupby, repeat
 from typing import NamedTuple
 
 from podpath.engine import api, names
@@ -57,8 +59,7 @@ def create_pods(
     try:
         request = api.prepared(store, pod, api.controller_user(controller))
         shape = api.shape_of(request, source)
-        for index in range(count):
-            _create_one(store, request, vary(shape, index) if vary else shape, key)
+        _create_each(request, map(partial(vary, shape), range(count)) if vary else repeat(shape, count), key)
     except Refusal as refusal:
         store.set(CREATE_ERRORS, key, CreateError(refusal.message, refusal, pod, source))
 
@@ -83,9 +84,16 @@ def check_pod_limit(store: Store, count: int, source: Source | None) -> None:
         )
 
 
-def _create_one(store: Store, request: Request, shape: Shape, owner: Key) -> None:
-    prefix = Key("Pod", owner.namespace, shape.metadata["generateName"])
-    request.key = names.next_name(store, prefix)
-    chain.charge(request)
-    names.take_name(store, prefix)
-    store.put_pod(Pod(request.key, shape, store.tick(), owner, shape.spec.get("nodeName") or None))
+def _create_each(request: Request, shapes: Iterable[Shape], owner: Key) -> None:
+    store, has_quota = request.store, chain.has_quota(request)
+    for name, alike in groupby(shapes, lambda shape: shape.metadata["generateName"]):
+        prefix, made = Key("Pod", owner.namespace, name), 0
+        try:
+            for shape, key in zip(alike, names.free_names(store, prefix), strict=False):
+                if has_quota:
+                    request.key = key
+                    chain.charge(request)
+                store.put_pod(Pod(key, shape, store.tick(), owner, shape.spec.get("nodeName") or None))
+                made += 1
+        finally:
+            names.take_names(store, prefix, made)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from operator import attrgetter
 
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.controllers.pod_maker import create_pods, pod_from_template
@@ -34,8 +35,8 @@ def reconcile(world: World, key: Key) -> None:
         for surplus in world.scheduler.chooser.surplus(pods, -missing, lambda each: _worth(each, crowding[each.node])):
             remove_pod(store, surplus)
     pods = _active(store, key) if missing else pods
-    ready = sum(pod.ready for pod in pods)
-    leaving = sum(pod.terminating for pod in store.pods_by_owner[key].values())
+    ready = sum(map(attrgetter("ready"), pods))
+    leaving = sum(map(attrgetter("terminating"), store.pods_by_owner[key].values()))
     status = {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready, "terminatingReplicas": leaving}
     store.set_status(replica_set, status)
 
@@ -61,10 +62,10 @@ def _adopt(store: Store, key: Key, spec: Obj) -> None:
 
 
 def _woken_by_pod(store: Store, old: Pod | None, new: Pod | None) -> Iterable[Key]:
-    if old or new is None or new.owner:
+    if new is None or new.owner:
         return ()
     candidates = (item for kind in _NAMES for item in store.all(kind, new.key.namespace).items())
     return [key for key, each in candidates if "ownerReferences" not in each["metadata"]]
 
 
-CONTROLLER = Controller(reconcile, tuple(_NAMES), woken_by_pod=_woken_by_pod)
+CONTROLLER = Controller(reconcile, tuple(_NAMES), woken_by_pod=_woken_by_pod, pod_events=("created",))

@@ -47,7 +47,7 @@ def _create(store: Store, pod: Pod, entry: str, template: Obj) -> None:
     try:
         claim = {"apiVersion": "resource.k8s.io/v1", "kind": CLAIM, "metadata": metadata, "spec": template["spec"]}
         api.create(store, claim, _USER)
-        names.take_name(store, prefix)
+        names.take_names(store, prefix)
     except Refusal as refusal:
         store.set(REFUSED_CLAIMS, (pod.key, entry), refusal)
 
@@ -99,5 +99,9 @@ def _woken_by_pod(store: Store, old: Pod | None, new: Pod | None) -> Iterable[Ke
 
 
 CONTROLLER = Controller(
-    reconcile, watches=(CLAIM, TEMPLATE, "ResourceQuota"), woken_by=_woken_by, woken_by_pod=_woken_by_pod
+    reconcile,
+    watches=(CLAIM, TEMPLATE, "ResourceQuota"),
+    woken_by=_woken_by,
+    woken_by_pod=_woken_by_pod,
+    pod_events=("created", "changed", "removed"),
 )

@@ -36,9 +36,9 @@ def _evicts(taint: Taint, pod: Pod) -> bool:
 
 
 def _woken_by_pod(store: Store, old: Pod | None, new: Pod | None) -> Iterable[Key]:
-    if new and new.node and not (old and old.node) and new.node in store.read(_TAINTED):
+    if new and new.node and new.node in store.read(_TAINTED):
         return (Key("Node", "", new.node),)
     return ()
 
 
-CONTROLLER = Controller(reconcile, watches=("Node",), woken_by_pod=_woken_by_pod)
+CONTROLLER = Controller(reconcile, watches=("Node",), woken_by_pod=_woken_by_pod, pod_events=("created", "bound"))

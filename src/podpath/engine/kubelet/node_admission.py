@@ -88,7 +88,7 @@ def _predicate(name: str, cause: Reason) -> Blocker:
 
 
 def _woken_by_pod(_: Store, old: Pod | None, new: Pod | None) -> Iterable[Key]:
-    return (Key("Node", "", new.node),) if old is None and new and new.node and not new.started else ()
+    return (Key("Node", "", new.node),) if new and new.node and not new.started else ()
 
 
-CONTROLLER = Controller(reconcile, watches=("Node",), woken_by_pod=_woken_by_pod)
+CONTROLLER = Controller(reconcile, watches=("Node",), woken_by_pod=_woken_by_pod, pod_events=("created",))

@@ -25,13 +25,14 @@ _TOKEN_KEYS = dict.fromkeys(("token", "ca.crt", "namespace"), "")
 
 def start_pods(store: Store, pods: Iterable[Pod]) -> None:
     resolved: dict[Shape, Blocker | None] = {}
+    has_csi_nodes = bool(store.all("CSINode"))
     for pod in pods:
         shape = pod.shape
         if shape not in resolved:
             resolved[shape] = resolve(store, pod).blocker
         if "os" in shape.spec and (rejection := wrong_os(store, pod)):
             reject(store, pod, rejection)
-        elif (blocker := _blocker(store, pod, resolved[shape])) is None:
+        elif (blocker := _blocker(store, pod, resolved[shape], has_csi_nodes)) is None:
             store.tick()
             store.put_pod(changed(pod, phase="Running", ready=True, blocker=None))
         elif blocker != pod.blocker:
@@ -50,14 +51,14 @@ def resolve(store: Store, pod: Pod) -> config.Resolution:
     return config.resolve(as_json(pod), lookup)
 
 
-def _blocker(store: Store, pod: Pod, configuration: Blocker | None) -> Blocker | None:
+def _blocker(store: Store, pod: Pod, configuration: Blocker | None, has_csi_nodes: bool) -> Blocker | None:
     if not pod.started:
         return _NO_KUBELET
-    if blocker := lasting_blocker(pod):
+    if pod.blocker and (blocker := lasting_blocker(pod)):
         return blocker
     if pod.shape.claim_volumes and (blocker := volume_blocker(store, pod)):
         return blocker
-    if store.all("CSINode") and (blocker := _missing_driver(store, pod)):
+    if has_csi_nodes and (blocker := _missing_driver(store, pod)):
         return blocker
     return configuration and config.for_pod(configuration, pod.key.namespace, pod.key.name, pod.uid)
 

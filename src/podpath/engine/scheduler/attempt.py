@@ -11,9 +11,11 @@ import numpy as np
 
 from podpath.engine.pod import Pod
 from podpath.engine.reason import Reason
+from podpath.engine.scheduler.chooser import SMALLEST_SAMPLE
 from podpath.engine.scheduler.nodes import Ints, Mask
-from podpath.engine.scheduler.plugin import ALL, Context, Plugin, Rejection, Rows
+from podpath.engine.scheduler.plugin import ALL, Context, Plugin, Rejection, Rows, having
 from podpath.engine.scheduler.plugins import PLUGINS
+from podpath.engine.scheduler.ranking import Ranking
 
 NOT_NAMED = Reason("node-not-named", "node(s) didn't satisfy plugin(s) [NodeAffinity]")
 
@@ -26,12 +28,13 @@ class Attempt:
         profile = context.profile
         names = dict.fromkeys([*profile.filters, *(name for name, weight in profile.weights.items() if weight)])
         plugins = [plugin for name in names if name in PLUGINS and (plugin := PLUGINS[name].for_pod(context))]
-        self.filters = [p for p in _having(plugins, "filter") if p.name in profile.filters and not p.only_scores]
-        self._scores = [(p, profile.weights[p.name]) for p in _having(plugins, "score") if profile.weights.get(p.name)]
-        self._counters = _having(plugins, "count")
-        self._counting_filters = _having(self.filters, "count")
+        self.filters = [p for p in having(plugins, "filter") if p.name in profile.filters and not p.only_scores]
+        self.ranking = Ranking(self.table, [plugin for plugin in plugins if plugin.weight])
+        self._reserving = having(self.filters, "reserve")
+        self._counters = having(plugins, "count")
+        self._counting_filters = having(self.filters, "count")
         self._local = [plugin for plugin in self.filters if plugin.local]
-        self._changeable = _having(self._local, "count")
+        self._changeable = [p for p in self._local if p.reads_occupancy or p in self._counting_filters]
         self._global = [plugin for plugin in self.filters if not plugin.local]
         self._narrowed = next((plugin.narrowed for plugin in self.filters if plugin.narrowed is not None), None)
         self._fixed = self._passing([plugin for plugin in self._local if plugin not in self._changeable], ALL)
@@ -39,7 +42,7 @@ class Attempt:
         self._rows: Ints | None = None
         self._stale: set[int] = set()
         percentage = profile.percentage_to_score or max(5, 50 - self.table.size // 125)
-        self.sample_size = max(100, self.table.size * percentage // 100)
+        self.sample_size = max(SMALLEST_SAMPLE, self.table.size * percentage // 100)
         """How many feasible nodes the scheduler finds before it stops looking."""
         self.trials: dict[int, Any] = {}
         """What preemption found on each row, kept until a pod that matters to that row moves."""
@@ -49,6 +52,7 @@ class Attempt:
         for plugin in self._counters:
             plugin.count(pod, row, times)
         self._stale.add(row)
+        self.ranking.stale.add(row)
         if self.trials:
             self.forget_trial(row)
 
@@ -75,21 +79,26 @@ class Attempt:
                 self.suppose(pod, row, -times)
 
     def feasible(self) -> Mask:
-        """The nodes that pass every filter. Do not change the result."""
-        if self._fits is None:
-            self._fits = self._fixed & self._passing(self._changeable, ALL)
-        else:
-            for row in self._stale:
-                fits = self._fixed.item(row) and not _rejects(self._changeable, row)
-                if fits != self._fits.item(row):
-                    self._fits[row], self._rows = fits, None
-        self._stale.clear()
-        return self._fits & self._passing(self._global, ALL) if self._global else self._fits
+        """The nodes that pass every filter."""
+        mask = self.table.mask(False)
+        mask[self.feasible_rows()] = True
+        return mask
 
     def feasible_rows(self) -> Ints:
-        feasible = self.feasible()
-        if self._rows is None or self._global:
-            self._rows = feasible.nonzero()[0]
+        """The same, in ascending order. Do not change the result."""
+        passing = self._fits
+        if passing is None:
+            passing = self._fits = self._fixed & self._passing(self._changeable, ALL)
+        else:
+            for row in self._stale:
+                fits = not _rejects(self._changeable, row) and self._fixed.item(row)
+                if fits != passing.item(row):
+                    passing[row], self._rows = fits, None
+        self._stale.clear()
+        if self._global:
+            return (passing & self._passing(self._global, ALL)).nonzero()[0]
+        if self._rows is None:
+            self._rows = passing.nonzero()[0]
         return self._rows
 
     def fits(self, row: int, nominees: list[Pod]) -> bool:
@@ -130,16 +139,8 @@ class Attempt:
         """All that is wrong with every node, whichever filter comes first."""
         return [each for plugin in self.filters for each in plugin.filter(ALL) if each.nodes.any()]
 
-    def scores(self, rows: Ints) -> Ints:
-        total: Ints | None = None
-        for plugin, weight in self._scores:
-            if (scores := plugin.score(rows)) is not None:
-                weighted = scores if weight == 1 else scores * weight
-                total = weighted if total is None else total + weighted
-        return np.zeros(len(rows), np.int64) if total is None else total
-
     def reserve(self, row: int) -> None:
-        for plugin in self.filters:
+        for plugin in self._reserving:
             plugin.reserve(row)
 
     def _passing(self, plugins: list[Plugin], rows: Rows) -> Mask:
@@ -151,8 +152,7 @@ class Attempt:
 
 
 def _rejects(plugins: list[Plugin], row: int) -> bool:
-    return any(plugin.rejects(row) for plugin in plugins)
-
-
-def _having(plugins: list[Plugin], method: str) -> list[Plugin]:
-    return [plugin for plugin in plugins if getattr(type(plugin), method) is not getattr(Plugin, method)]
+    for plugin in plugins:  # noqa: SIM110 (a generator would take twice as long)
+        if plugin.rejects(row):
+            return True
+    return False

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +10,8 @@ from podpath.engine.pod import Pod
 from podpath.engine.scheduler.nodes import Ints, scattered
 from podpath.engine.scheduler.plugin import Context
 from podpath.kube.objects import Key
+
+SMALLEST_SAMPLE = 100
 
 
 @dataclass(frozen=True)
@@ -20,23 +21,30 @@ class Chooser:
     seed: int = 0
 
     def place(self, context: Context, pod: Pod, rows: Ints, scores: Ints) -> int:
-        """One of the feasible rows."""
+        """One of the sampled rows. A large sample starts at a random node, so its first best row is a fair draw."""
+        if len(rows) >= SMALLEST_SAMPLE:
+            return int(rows.item(scores.argmax()))
         return self.break_tie(context, pod, rows[scores == scores.item(scores.argmax())])
 
     def break_tie(self, context: Context, pod: Pod, rows: Ints) -> int:
         """One of rows that are equally good, as places or for preemption."""
         if len(rows) == 1:
             return int(rows[0])
-        draws = context.table.name_hashes.take(rows) * (_luck(self.seed, pod.key) | 1)
+        draws = context.table.name_hashes[rows]
+        draws *= _luck(self.seed, pod.key) | 1
         return int(rows.item(draws.argmax()))
 
     def sample(self, context: Context, pod: Pod, rows: Ints, size: int) -> Ints:
         """In a large cluster the scheduler looks at only so many nodes in a row, from wherever it last stopped."""
-        if len(rows) <= size:
+        feasible, nodes = len(rows), context.table.size
+        if feasible < SMALLEST_SAMPLE:
             return rows
-        start = int(rows.searchsorted((_luck(self.seed, pod.key) >> 32) % context.table.size))
-        window = rows[start : start + size]
-        return window if len(window) == size else np.concatenate((rows[: size - len(window)], window))
+        start = (_luck(self.seed, pod.key) >> 32) % nodes
+        if feasible == nodes:
+            return context.table.ring[start : start + min(size, nodes)]
+        start = int(rows.searchsorted(start))
+        over = start + min(size, feasible) - feasible
+        return np.concatenate((rows[start:], rows[:over])) if over > 0 else rows[start : start + size]
 
     def preemption_order(self, context: Context, pod: Pod, rows: Ints) -> Ints:
         """Preemption stops once it has enough candidates, so it starts anywhere. Replicas start at the same node."""
@@ -48,6 +56,5 @@ class Chooser:
         return sorted(pods, key=lambda pod: (worth(pod), -pod.started, -pod.created))[:count]
 
 
-@lru_cache(maxsize=1)
 def _luck(seed: int, pod: Key) -> int:
     return scattered(zlib.crc32(f"{pod.namespace}/{pod.name}".encode()) + (seed << 32))

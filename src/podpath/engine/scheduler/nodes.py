@@ -16,6 +16,7 @@ from podpath.kube.taints import BLOCKING_EFFECTS, Taint, taints, untolerated
 
 Mask = NDArray[np.bool_]
 Ints = NDArray[np.int64]
+"""Loops read single cells through `.data`, a memoryview, which is several times as fast as indexing the array."""
 
 HOSTNAME = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
@@ -61,6 +62,19 @@ class Column(NamedTuple):
 
     codes: Ints
     values: dict[str, int]
+    complete: bool
+    """Whether every node has a value."""
+
+
+class Capacity(NamedTuple):
+    """What the nodes have of one resource, in the forms that scores need."""
+
+    amounts: list[int]
+    divisor: Ints
+    """At least 1."""
+    present: Mask | bool
+    """Which nodes have any; True if all do."""
+    largest: int
 
 
 class NodeTable:
@@ -72,9 +86,10 @@ class NodeTable:
         self.size = len(self.nodes)
         self._labels: dict[str, Column] = {}
         self._allocatable: dict[str, Ints] = {}
+        self._capacities: dict[str, Capacity] = {}
 
     def mask(self, value: bool) -> Mask:
-        return np.full(self.size, value)
+        return ~np.zeros(self.size, np.bool_) if value else np.zeros(self.size, np.bool_)
 
     def zeros(self) -> Ints:
         return np.zeros(self.size, np.int64)
@@ -93,18 +108,26 @@ class NodeTable:
             self._allocatable[resource] = np.array(amounts, np.int64)
         return self._allocatable[resource]
 
+    def capacity(self, resource: str) -> Capacity:
+        if resource not in self._capacities:
+            column = self.allocatable(resource)
+            present = bool((column > 0).all()) or column > 0
+            largest = int(column.max(initial=0))
+            self._capacities[resource] = Capacity(column.tolist(), np.maximum(column, 1), present, largest)
+        return self._capacities[resource]
+
     def label(self, key: str) -> Column:
         if key not in self._labels:
             values: dict[str, int] = {}
             found = (node.labels.get(key) for node in self.nodes)
             codes = [-1 if value is None else values.setdefault(value, len(values)) for value in found]
-            self._labels[key] = Column(np.array(codes, np.int64), values)
+            self._labels[key] = Column(np.array(codes, np.int64), values, -1 not in codes)
         return self._labels[key]
 
     def meeting(self, requirements: Iterable[Requirement]) -> Mask:
         mask = self.mask(True)
         for requirement in requirements:
-            codes, values = self.label(requirement.key)
+            codes, values, _ = self.label(requirement.key)
             if requirement.operator == "In":
                 accepted = np.zeros(len(values) + 1, np.bool_)
                 accepted[[values[value] for value in requirement.values if value in values]] = True
@@ -126,7 +149,7 @@ class NodeTable:
 
     def selected_by(self, spec: Obj) -> Mask:
         """The nodes that a pod's node selector and required node affinity both allow."""
-        mask = self.meeting(labels_selector(spec.get("nodeSelector")).requirements)
+        mask = self.meeting(labels_selector(spec["nodeSelector"]).requirements if spec.get("nodeSelector") else ())
         terms = required_node_terms(spec)
         return mask if terms is None else mask & self.matching(terms)
 
@@ -157,6 +180,11 @@ class NodeTable:
         return found
 
     @cached_property
+    def ring(self) -> Ints:
+        """Every row, twice over, so that a run of rows that wraps round is a slice."""
+        return np.tile(np.arange(self.size), 2)
+
+    @cached_property
     def name_hashes(self) -> NDArray[np.uint64]:
         return np.array([node.hash for node in self.nodes], np.uint64)
 
@@ -168,8 +196,8 @@ PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 def scattered(number: int) -> int:
     """64 bits that look random, and differ for numbers that are close."""
     golden = 0x9E3779B97F4A7C15
-    mixed = number * golden % 2**64
-    return (mixed ^ mixed >> 29) * golden % 2**64
+    mixed = number * golden & 2**64 - 1
+    return (mixed ^ mixed >> 29) * golden & 2**64 - 1
 
 
 def required_node_terms(spec: Obj) -> tuple[NodeTerm, ...] | None:
@@ -180,10 +208,16 @@ class DomainCounts:
     """A number for each value of a topology label. Nodes without the label always read 0."""
 
     def __init__(self, table: NodeTable, key: str) -> None:
-        self.codes, values = table.label(key)
+        self.codes, values, self.complete = table.label(key)
         self.counts: Ints = np.zeros(len(values) + 1, np.int64)
+        self._code_cells, self._count_cells = self.codes.data, self.counts.data
+
+    @property
+    def slots(self) -> Ints:
+        """Each node's place in `counts`, counted from the front."""
+        return self.codes if self.complete else self.codes % len(self.counts)
 
     def add(self, row: int, amount: int) -> None:
-        code = self.codes.item(row)
+        code = self._code_cells[row]
         if code >= 0:
-            self.counts[code] += amount
+            self._count_cells[code] += amount

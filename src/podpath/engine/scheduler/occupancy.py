@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 import numpy as np
 
 from podpath.engine.index import Index
-from podpath.engine.pod import Pod, Shape
+from podpath.engine.pod import FINISHED, Pod, Shape
 from podpath.engine.scheduler.nodes import LARGEST, Ints, Mask, NodeTable
 from podpath.engine.scheduler.terms import terms_of
 from podpath.engine.store import Store
@@ -20,7 +20,12 @@ INLINE_DISKS = ("gcePersistentDisk", "awsElasticBlockStore", "iscsi", "rbd")
 
 def occupies(pod: Pod | None) -> bool:
     """A terminating pod keeps its place until it is gone; a finished one has none."""
-    return pod is not None and pod.node is not None and not pod.finished
+    return occupant(pod) is not None
+
+
+def occupant(pod: Pod | None) -> Pod | None:
+    """The pod, if it occupies a node."""
+    return pod if pod and pod.node is not None and pod.phase not in FINISHED else None
 
 
 class Occupancy:
@@ -31,7 +36,7 @@ class Occupancy:
         self._used: dict[str | int, Ints] = {}
         """By resource name; and under each priority, the number of pods that have it."""
         self._node_revision = 0
-        self._charges: dict[Shape, list[tuple[Ints, int]]] = {}
+        self._charges: dict[Shape, list[tuple[memoryview, int]]] = {}
 
     def fork(self) -> "Occupancy":
         other = copy.copy(self)
@@ -54,15 +59,15 @@ class Occupancy:
                 if occupies(pod):
                     self.charge(pod.shape, row, 1)
 
-    def update(self, old: Pod | None, new: Pod | None) -> None:
-        was, now = old if occupies(old) else None, new if occupies(new) else None
+    def update(self, was: Pod | None, now: Pod | None) -> None:
+        """Each is None unless it occupies a node."""
         if was and now and was.shape is now.shape and was.node == now.node:
             self.placed.put(now.shape, now.key, now)
             return
         if was:
             self._leave(was)
         if now:
-            self._arrive(now)
+            self.arrive(now)
 
     def used(self, resource: str | int) -> Ints:
         if resource not in self._used:
@@ -70,12 +75,16 @@ class Occupancy:
         return self._used[resource]
 
     def charge(self, shape: Shape, row: int, times: int) -> None:
-        if shape not in self._charges:
+        charges = self._charges.get(shape)
+        if charges is None:
             amounts: list[tuple[str | int, int]] = [("pods", 1), (shape.priority, 1), *shape.requests.items()]
             amounts += [*zip(SCORED.values(), shape.scored_requests, strict=True), (CLAIMS, len(shape.claim_volumes))]
-            self._charges[shape] = [(self.used(name), min(amount, LARGEST)) for name, amount in amounts if amount]
-        for column, amount in self._charges[shape]:
-            column[row] += amount * times
+            charges = self._charges[shape] = [(self.used(name).data, min(n, LARGEST)) for name, n in amounts if n]
+        for column, amount in charges:
+            try:
+                column[row] += amount * times
+            except ValueError:  # hundreds of absurd requests on one node; wrapping round lets them be taken off again
+                column[row] = (column[row] + amount * times + 2**63) % 2**64 - 2**63
 
     def has_priority_below(self, priority: int) -> Mask:
         mask = self.table.mask(False)
@@ -111,13 +120,13 @@ class Occupancy:
     def _with(self, traits: Iterable[Hashable]) -> list[Shape]:
         return list({shape: None for trait in traits for shape in self._by_trait[trait]})
 
-    def _arrive(self, pod: Pod) -> None:
+    def arrive(self, pod: Pod) -> None:
         if pod.shape not in self.placed:
             for trait in _traits(pod.shape):
                 self._by_trait.put(trait, pod.shape, None)
         self.placed.put(pod.shape, pod.key, pod)
-        if pod.node in self.table.rows:
-            self.charge(pod.shape, self.table.rows[pod.node], 1)
+        if (row := self.table.rows.get(pod.node or "")) is not None:
+            self.charge(pod.shape, row, 1)
 
     def _leave(self, pod: Pod) -> None:
         self.placed.discard(pod.shape, pod.key)

@@ -62,6 +62,8 @@ class Plugin:
     name: ClassVar[str]
     local: bool = True
     """A node's verdict depends on no other node's pods, so only the node that changed needs another look."""
+    reads_occupancy: ClassVar[bool] = False
+    """Its verdict on a node changes with the occupancy's columns, though it counts nothing itself."""
     only_scores: bool = False
     """It has no rejections for this pod."""
     first_reason_only: ClassVar[bool] = False
@@ -73,6 +75,7 @@ class Plugin:
 
     def __init__(self, context: Context) -> None:
         self.context = context
+        self.weight = context.profile.weights.get(self.name, 0)
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
@@ -85,15 +88,34 @@ class Plugin:
     def rejects(self, row: int) -> bool:
         return any(each.nodes for each in self.filter(row))
 
+    def rate_all(self) -> Ints:
+        """From 0 to 100 for each node, where a node's score depends on that node alone."""
+        raise NotImplementedError
+
+    def rate(self, row: int) -> int:
+        """What `rate_all` would now give for one node."""
+        raise NotImplementedError
+
     def score(self, rows: Ints) -> Ints | None:
-        """From 0 to 100 for each of these feasible rows, or None if all are alike. May raise `ScoringFailed`."""
+        """From 0 to 100 for each of these feasible rows, where nodes are held against each other.
+
+        None if all are alike. May raise `ScoringFailed`.
+        """
         return None
+
+    def weighted_score(self, rows: Ints) -> Ints | None:
+        scores = self.score(rows)
+        return None if scores is None else scores * self.weight
 
     def count(self, pod: Pod, row: int, times: int) -> None:
         """A pod came to a node (1) or left it (-1), for good or in a trial."""
 
     def reserve(self, row: int) -> None:
         """The pod goes to this node: take what it was promised there."""
+
+
+def having(plugins: list[Plugin], method: str) -> list[Plugin]:
+    return [plugin for plugin in plugins if getattr(type(plugin), method) is not getattr(Plugin, method)]
 
 
 def scaled_to_best(raw: Ints) -> Ints:

@@ -15,8 +15,8 @@ from podpath.engine.removal import remove_pod
 from podpath.engine.scheduler import messages
 from podpath.engine.scheduler.attempt import Attempt
 from podpath.engine.scheduler.chooser import Chooser
-from podpath.engine.scheduler.nodes import NodeTable
-from podpath.engine.scheduler.occupancy import Occupancy, occupies
+from podpath.engine.scheduler.nodes import Ints, NodeTable
+from podpath.engine.scheduler.occupancy import Occupancy, occupant
 from podpath.engine.scheduler.plugin import Context, ScoringFailed, Unschedulable
 from podpath.engine.scheduler.preemption import Candidate, preempt
 from podpath.engine.scheduler.profile import DEFAULT_PROFILE, profile_for
@@ -79,7 +79,7 @@ class Scheduler:
         if (old and old.nominated) or (new and new.nominated):
             self._follow_nomination(old, new)
         if (old and old.node) or (new and new.node):
-            self._follow_placement(old if occupies(old) else None, new if occupies(new) else None)
+            self._follow_placement(occupant(old), occupant(new))
         elif new and (old is None or old.shape is not new.shape):
             self.queue.add(new)
 
@@ -97,7 +97,7 @@ class Scheduler:
             attempt = Attempt(self.context(pod))
         except Unschedulable:
             return False
-        return bool(attempt.feasible().any()) and not attempt.error()
+        return bool(len(attempt.feasible_rows())) and not attempt.error()
 
     def schedule(self, pod: Pod, add_node: Callable[[Pod], bool]) -> None:
         """One cycle. The store's changes must have been passed on before it. `add_node` is asked if no node fits."""
@@ -123,10 +123,36 @@ class Scheduler:
             node = attempt.table.names[row]
             self.store.put_pod(changed(pod, node=node, started=self.store.tick(), nominated=None, blocker=None))
 
-    def _attempt_for(self, pod: Pod) -> Attempt | Blocker:
-        has_claims = pod.shape.claim_volumes or pod.shape.device_claims
-        if self._attempt and self._attempt.context.shape is pod.shape and not has_claims:
+    def bind_replicas(self, shape: Shape) -> None:
+        """Cycles for the next pods in the queue, while they have this shape and nothing could come between them.
+
+        It takes note of its own bindings, so they must not be passed to `pod_changed`.
+        """
+        store, queue, attempt = self.store, self.queue, self._shared_attempt(shape)
+        if not attempt or self._last_failure or self._nominated.groups() or queue.awaiting(shape):
+            return
+        while pod := queue.pop_replica(store, shape):
+            try:
+                row = self._choose(attempt, pod, attempt.feasible_rows())
+            except ScoringFailed:
+                row = None
+            if row is None:
+                queue.add(pod)
+                return
+            bound = changed(pod, node=attempt.table.names[row], started=store.tick(), blocker=None)
+            store.put_pod(bound)
+            self.occupancy.arrive(bound)
+            attempt.count(bound, row, 1)
+
+    def _shared_attempt(self, shape: Shape) -> Attempt | None:
+        """The last attempt, if it also serves a pod of this shape."""
+        if self._attempt and self._attempt.context.shape is shape and not (shape.claim_volumes or shape.device_claims):
             return self._attempt
+        return None
+
+    def _attempt_for(self, pod: Pod) -> Attempt | Blocker:
+        if shared := self._shared_attempt(pod.shape):
+            return shared
         if pod.shape.spec.get("schedulingGates"):
             return _GATED
         if profile_for(self.store, pod.shape.spec) is None:
@@ -152,12 +178,16 @@ class Scheduler:
         if self._nominated.groups() and len(rows):
             contested = rows[table.named(self._nominated.groups())[rows]].tolist()
             rows = np.setdiff1d(rows, [row for row in contested if not attempt.fits(row, self._nominees(pod, row))])
+        return self._choose(attempt, pod, rows)
+
+    def _choose(self, attempt: Attempt, pod: Pod, rows: Ints) -> int | None:
         if not len(rows):
             return None
         context = attempt.context
         self.choices += len(rows) > 1
         rows = self.chooser.sample(context, pod, rows, attempt.sample_size)
-        return self.chooser.place(context, pod, rows, attempt.scores(rows) if len(rows) > 1 else np.zeros(1, np.int64))
+        scores = attempt.ranking.scores(rows) if len(rows) > 1 else np.zeros(1, np.int64)
+        return self.chooser.place(context, pod, rows, scores)
 
     def fail(self, attempt: Attempt, pod: Pod) -> None:
         context, verdicts = attempt.context, attempt.verdicts()
@@ -215,14 +245,15 @@ class Scheduler:
 
     def _follow_placement(self, was: Pod | None, now: Pod | None) -> None:
         self._last_failure = None
-        if was and now and was.shape is now.shape and was.node == now.node and was.terminating == now.terminating:
-            self.occupancy.update(was, now)
-            return
-        if self._attempt:
-            for pod, times in ((was, -1), (now, 1)):
-                if pod and pod.node in self._attempt.table.rows:
-                    self._attempt.count(pod, self._attempt.table.rows[pod.node], times)
         self.occupancy.update(was, now)
+        if was and now and was.shape is now.shape and was.node == now.node and was.terminating == now.terminating:
+            return
+        if attempt := self._attempt:
+            rows = attempt.table.rows
+            if was and was.node in rows:
+                attempt.count(was, rows[was.node], -1)
+            if now and now.node in rows:
+                attempt.count(now, rows[now.node], 1)
         if was and (not now or was.shape is not now.shape):
             self.queue.wake()
         elif now:

@@ -47,6 +47,14 @@ class Queue:
                 return pod
         return None
 
+    def pop_replica(self, store: Store, shape: Shape) -> Pod | None:
+        """The next pod, if it has this shape."""
+        if self._heap and (pod := store.pods.get(self._heap[0][2])) and pod.shape is shape:
+            self._active.discard(heapq.heappop(self._heap)[2])
+            if pod.node is None and pod.active:
+                return pod
+        return None
+
     def park(self, pod: Pod) -> None:
         shape = pod.shape
         if shape not in self._parked:
@@ -65,8 +73,11 @@ class Queue:
 
     def wake_for_arrival(self, arrived: Shape) -> None:
         if self._awaited:
-            labels = arrived.labels
-            self._wake([s for s, selectors in self._awaited.items() if any(each.matches(labels) for each in selectors)])
+            self._wake(self.awaiting(arrived))
+
+    def awaiting(self, shape: Shape) -> list[Shape]:
+        """The parked shapes that the arrival of such a pod could help."""
+        return [s for s, selectors in self._awaited.items() if any(each.matches(shape.labels) for each in selectors)]
 
     def _wake(self, shapes: list[Shape]) -> None:
         for shape in shapes:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from podpath.diagnose.rows import plain_report
-from podpath.engine.pod import Pod, changed
+from podpath.engine.pod import Pod, Shape, changed
 from podpath.engine.scenario import Scenario
 from podpath.engine.scheduler.attempt import Attempt
 from podpath.engine.scheduler.chooser import Chooser
@@ -147,6 +147,9 @@ class _Follower(Scheduler):
             self.queue.park(pod)
         if len(script.coming) + len(script.passed_over) != before:
             self.retry_all()
+
+    def bind_replicas(self, shape: Shape) -> None:
+        """Each replica waits for its turn."""
 
     def find_node(self, attempt: Attempt, pod: Pod) -> int | None:
         """A node that was promised to the pod goes through the chooser too."""

@@ -66,10 +66,12 @@ def check_container_resource_name(errors: Errors, path: Path, name: str) -> None
 
 
 def check_amount(errors: Errors, path: Path, resource: str, written: str) -> None:
+    if written.rstrip("kKMGTPEi").isdigit():
+        return
     amount = parse_quantity(written)
     if amount.nanos < 0:
         errors.invalid(path, written, "must be greater than or equal to 0")
-    if amount.milli % 1000 and (resource in COUNTS or is_extended(resource)):
+    if (resource in COUNTS or is_extended(resource)) and amount.milli % 1000:
         errors.invalid(path, written, "must be an integer", "resource-fractional", resource=resource)
 
 

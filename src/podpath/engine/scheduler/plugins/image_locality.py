@@ -25,11 +25,14 @@ class ImageLocality(Plugin):
             if sizes := table.images.get(tagged):
                 # Rare images count for less, so that one node does not draw every replica.
                 held[list(sizes)] += min(int(next(iter(sizes.values())) * (len(sizes) / table.size)), ceiling)
-        self._scores = MAX_SCORE * (np.clip(held, _WORTHLESS, ceiling) - _WORTHLESS) // (ceiling - _WORTHLESS)
+        self._scores: Ints = MAX_SCORE * (np.clip(held, _WORTHLESS, ceiling) - _WORTHLESS) // (ceiling - _WORTHLESS)
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
         return cls(context) if context.table.images else None
 
-    def score(self, rows: Ints) -> Ints | None:
-        return self._scores[rows]
+    def rate_all(self) -> Ints:
+        return self._scores
+
+    def rate(self, row: int) -> int:
+        return int(self._scores[row])

@@ -57,15 +57,15 @@ class InterPodAffinity(Plugin):
             codes = domains.codes[rows]
             rejections.append(Rejection(reason, codes < 0 if first else domains.counts[codes] <= 0))
         for _, reason, domains in self._rivals:
-            rejections.append(Rejection(reason, domains.counts.take(domains.codes[rows]) > 0, True))
+            rejections.append(Rejection(reason, domains.counts[domains.codes[rows]] > 0, True))
         for domains in self._shunned.values():
-            rejections.append(Rejection(SHUNNED, domains.counts.take(domains.codes[rows]) > 0, True))
+            rejections.append(Rejection(SHUNNED, domains.counts[domains.codes[rows]] > 0, True))
         return rejections
 
     def score(self, rows: Ints) -> Ints | None:
         if not self._liking:
             return None
-        raw: Any = sum(domains.counts.take(domains.codes[rows]) for domains in self._liking.values())
+        raw: Any = sum(domains.counts[domains.codes[rows]] for domains in self._liking.values())
         low, high = raw.min(), raw.max()
         return None if low == high else np.asarray(MAX_SCORE * ((raw - low) / (high - low)), np.int64)
 

@@ -1,19 +1,20 @@
 """Whether a pod's requests fit, and the two scores that look at how full a node would be."""
 
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from podpath.engine.pod import Pod
 from podpath.engine.reason import Reason
-from podpath.engine.scheduler.nodes import LARGEST, Ints
+from podpath.engine.scheduler.nodes import LARGEST, Capacity, Ints
 from podpath.engine.scheduler.occupancy import SCORED
-from podpath.engine.scheduler.plugin import ALL, MAX_SCORE, Context, Plugin, Rejection, Rows
+from podpath.engine.scheduler.plugin import MAX_SCORE, Context, Plugin, Rejection, Rows
 from podpath.kube.objects import Obj
 
 _ALWAYS_CHECKED = ("pods", "cpu", "memory", "ephemeral-storage")
 _DEFAULT_RESOURCES = ({"name": "cpu"}, {"name": "memory"})
+_EXACT_AS_FLOAT = 2**52 // MAX_SCORE
 
 
 class _Gauge(NamedTuple):
@@ -21,62 +22,38 @@ class _Gauge(NamedTuple):
 
     used: Ints
     wanted: int
-    capacity: Ints
-    """At least 1, so that it can divide."""
-    weight: Ints
-    """0 where the node has none of the resource."""
+    capacity: Capacity
+    weight: int
 
-    def read(self, rows: Rows) -> tuple[Any, Any, Any]:
-        """What would be used with the pod, the capacity and the weight. For one row, as quick Python numbers."""
-        if isinstance(rows, int):
-            return self.used.item(rows) + self.wanted, self.capacity.item(rows), self.weight.item(rows)
-        return self.used + self.wanted, self.capacity, self.weight
+    def percent(self, amounts: Ints) -> Ints:
+        """Of each node's capacity, rounded down. Floats divide several times as fast, where they are exact."""
+        if self.capacity.largest < _EXACT_AS_FLOAT:
+            return (amounts * MAX_SCORE / self.capacity.divisor).astype(np.int64)
+        return amounts * MAX_SCORE // self.capacity.divisor
 
-
-class _FullnessScore(Plugin):
-    """A node's score depends on that node alone, so it is kept, and only rows whose pods changed are redone."""
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._scores: Ints | None = None
-        self._stale: set[int] = set()
-
-    def count(self, pod: Pod, row: int, times: int) -> None:
-        self._stale.add(row)
-
-    def score(self, rows: Ints) -> Ints | None:
-        if self._scores is None:
-            self._scores = self.context.table.zeros()
-            self._scores[:] = self._formula(ALL)
-        else:
-            for row in self._stale:
-                self._scores[row] = self._formula(row)
-        self._stale.clear()
-        return self._scores.take(rows)
-
-    def _formula(self, rows: Rows) -> Any:
-        raise NotImplementedError
-
-    def _gauges(self, resources: list[Obj] | None, *, with_floor: bool) -> list[_Gauge]:
-        shape, gauges = self.context.shape, []
-        for each in resources or _DEFAULT_RESOURCES:
-            name = column = each.get("name") or ""
-            wanted = shape.requests.get(name, 0)
-            if with_floor and name in SCORED:
-                column, wanted = SCORED[name], shape.scored_requests[name == "memory"]
-            if wanted or name in _ALWAYS_CHECKED:
-                capacity = self.context.table.allocatable(name)
-                weight = (capacity > 0) * np.int64(each.get("weight") or 1)
-                gauges.append(
-                    _Gauge(self.context.occupancy.used(column), min(wanted, LARGEST), np.maximum(capacity, 1), weight)
-                )
-        return gauges
+    def taken(self) -> Ints:
+        """What each node would have in use with the pod, up to its capacity."""
+        return np.minimum(self.used + self.wanted, self.capacity.divisor)
 
 
-class NodeResourcesFit(_FullnessScore):
+def _gauges(context: Context, resources: list[Obj] | None, *, with_floor: bool) -> list[_Gauge]:
+    shape, gauges = context.shape, []
+    for each in resources or _DEFAULT_RESOURCES:
+        name = column = each.get("name") or ""
+        wanted = shape.requests.get(name, 0)
+        if with_floor and name in SCORED:
+            column, wanted = SCORED[name], shape.scored_requests[name == "memory"]
+        if wanted or name in _ALWAYS_CHECKED:
+            used, capacity = context.occupancy.used(column), context.table.capacity(name)
+            gauges.append(_Gauge(used, min(wanted, LARGEST), capacity, int(each.get("weight") or 1)))
+    return gauges
+
+
+class NodeResourcesFit(Plugin):
     """Each resource is a rejection of its own, with the facts `resource` and `requested`."""
 
     name = "NodeResourcesFit"
+    reads_occupancy = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -87,41 +64,62 @@ class NodeResourcesFit(_FullnessScore):
                 message = "Too many pods" if resource == "pods" else f"Insufficient {resource}"
                 reason = Reason("resource", message, facts={"resource": resource, "requested": requests[resource]})
                 limit = context.table.allocatable(resource) - min(requests[resource], LARGEST)
-                curable = context.table.mask(True) if resource == "pods" else limit >= 0
-                self._checks.append((reason, context.occupancy.used(resource), limit, curable))
+                self._checks.append((reason, context.occupancy.used(resource), limit, resource == "pods"))
+        self._limits = [(used.data, limit.data) for _, used, limit, _ in self._checks]
         strategy = context.profile.argument(self.name, "scoringStrategy") or {}
         self._strategy = strategy.get("type") or "LeastAllocated"
         self._points = (strategy.get("requestedToCapacityRatio") or {}).get("shape") or []
-        self._scored = self._gauges(strategy.get("resources"), with_floor=True)
+        self._scored = _gauges(context, strategy.get("resources"), with_floor=True)
+        self._cells = [(each.used.data, each.wanted, each.capacity.amounts, each.weight) for each in self._scored]
 
     def filter(self, rows: Rows) -> list[Rejection]:
         return [
-            Rejection(reason, used[rows] > limit[rows], curable[rows]) for reason, used, limit, curable in self._checks
+            Rejection(reason, used[rows] > limit[rows], always_curable or limit[rows] >= 0)
+            for reason, used, limit, always_curable in self._checks
         ]
 
     def rejects(self, row: int) -> bool:
-        return any(used.item(row) > limit.item(row) for _, used, limit, _ in self._checks)
+        for used, limit in self._limits:  # noqa: SIM110 (a generator would take twice as long)
+            if used[row] > limit[row]:
+                return True
+        return False
 
-    def _is_ignored(self, resource: str) -> bool:
-        names = self.context.profile.argument(self.name, "ignoredResources") or ()
-        groups = self.context.profile.argument(self.name, "ignoredResourceGroups") or ()
-        return "/" in resource and (resource in names or resource.partition("/")[0] in groups)
-
-    def _formula(self, rows: Rows) -> Any:
-        total: Any = 0
+    def rate_all(self) -> Ints:
+        total: Any = self.context.table.zeros()
         weights: Any = 0
         for gauge in self._scored:
-            used, capacity, weight = gauge.read(rows)
-            free = capacity - used
-            free = free * (free > 0)
-            if self._strategy == "LeastAllocated":
-                score = free * MAX_SCORE // capacity
-            else:
-                score = (capacity - free) * MAX_SCORE // capacity
+            taken, weight = gauge.taken(), gauge.capacity.present * gauge.weight
+            score = gauge.percent(gauge.capacity.divisor - taken if self._strategy == "LeastAllocated" else taken)
             if self._strategy == "RequestedToCapacityRatio":
                 score = self._on_curve(score)
                 weight = weight * (score > 0)
             total, weights = total + score * weight, weights + weight
+        return np.asarray(self._mean(total, weights))
+
+    def rate(self, row: int) -> int:
+        total = weights = 0
+        for used, wanted, capacities, weight in self._cells:
+            if (capacity := capacities[row]) > 0:
+                free = capacity - used[row] - wanted
+                if self._strategy == "LeastAllocated":
+                    score = free * MAX_SCORE // capacity if free > 0 else 0
+                else:
+                    score = (capacity - max(free, 0)) * MAX_SCORE // capacity
+                    if self._strategy == "RequestedToCapacityRatio" and not (score := int(self._on_curve(score))):
+                        continue
+                total += score * weight
+                weights += weight
+        rating: int = self._mean(total, weights)
+        return rating
+
+    def _is_ignored(self, resource: str) -> bool:
+        if "/" not in resource:
+            return False
+        setting = partial(self.context.profile.argument, self.name)
+        names, groups = setting("ignoredResources") or (), setting("ignoredResourceGroups") or ()
+        return resource in names or resource.partition("/")[0] in groups
+
+    def _mean(self, total: Any, weights: Any) -> Any:
         weights = weights + (weights == 0)
         return (2 * total + weights) // (2 * weights) if self._points else total // weights
 
@@ -135,33 +133,40 @@ class NodeResourcesFit(_FullnessScore):
         return score
 
 
-class BalancedAllocation(_FullnessScore):
+class BalancedAllocation(Plugin):
     """Prefers the node whose resources would be used most evenly."""
 
     name = "NodeResourcesBalancedAllocation"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._scored = self._gauges(context.profile.argument(self.name, "resources"), with_floor=False)
+        self._scored = _gauges(context, context.profile.argument(self.name, "resources"), with_floor=False)
+        self._cells = [(each.used.data, each.wanted, each.capacity.amounts) for each in self._scored]
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
         plugin = cls(context)
         return plugin if any(gauge.wanted for gauge in plugin._scored) else None
 
-    def _formula(self, rows: Rows) -> Any:
+    def rate_all(self) -> Ints:
+        shares = [gauge.taken() / gauge.capacity.divisor for gauge in self._scored]
+        present = [gauge.capacity.present for gauge in self._scored]
+        ratings: Ints = ((1 - _deviation(shares, present)) * MAX_SCORE).astype(np.int64)
+        return ratings
+
+    def rate(self, row: int) -> int:
         shares, present = [], []
-        for gauge in self._scored:
-            used, capacity, weight = gauge.read(rows)
-            shares.append((used - (used - capacity) * (used > capacity)) / capacity)
-            present.append(weight > 0)
-        deviation: Any
-        if len(shares) == 2:
-            deviation = abs((shares[0] - shares[1]) / 2) * (present[0] & present[1])
-        else:
-            number = np.maximum(sum(present), 1)
-            mean = sum(share * has for share, has in zip(shares, present, strict=True)) / number
-            deviation = np.sqrt(
-                sum((share - mean) ** 2 * has for share, has in zip(shares, present, strict=True)) / number
-            )
-        return (1 - deviation) * MAX_SCORE // 1
+        for used, wanted, capacities in self._cells:
+            taken, capacity = used[row] + wanted, capacities[row]
+            shares.append(taken / capacity if taken < capacity else 1.0)
+            present.append(capacity > 0)
+        return int((1 - _deviation(shares, present)) * MAX_SCORE)
+
+
+def _deviation(shares: list[Any], present: list[Any]) -> Any:
+    """Among the resources that are present; for one node, or for all at once."""
+    if len(shares) == 2:
+        return abs((shares[0] - shares[1]) / 2) * (present[0] & present[1])
+    number = np.maximum(sum(present), 1)
+    mean = sum(share * has for share, has in zip(shares, present, strict=True)) / number
+    return np.sqrt(sum((share - mean) ** 2 * has for share, has in zip(shares, present, strict=True)) / number)

@@ -10,6 +10,7 @@ from podpath.engine.pod import Pod, Shape
 from podpath.engine.reason import Reason
 from podpath.engine.scheduler.nodes import HOSTNAME, ZONE, DomainCounts, Ints, Mask
 from podpath.engine.scheduler.plugin import MAX_SCORE, Context, Plugin, Rejection, Rows
+from podpath.engine.scheduler.tiers import MOST_TIERS, Skews, Tiers
 from podpath.kube.objects import FieldPath, Obj, dig
 from podpath.kube.selectors import Selector, label_selector, labels_selector
 
@@ -26,8 +27,9 @@ class Constraint:
     """One constraint with its count of matching pods in each domain."""
 
     def __init__(
-        self, context: Context, written: Obj, path: FieldPath, selector: Selector, labelled: Mask, on_node: Ints
+        self, context: Context, written: Obj, path: FieldPath, selector: Selector, labelled: Mask, placed: Ints
     ) -> None:
+        """`placed` has the row of each matching pod."""
         table, shape = context.table, context.shape
         self.key: str = written.get("topologyKey") or ""
         self.max_skew: int = written.get("maxSkew") or 1
@@ -37,31 +39,30 @@ class Constraint:
         self.counts_itself = int(selector.matches(shape.labels))
         self.counted = labelled
         """The nodes whose pods count."""
-        if written.get("nodeAffinityPolicy") != "Ignore":
+        if written.get("nodeAffinityPolicy") != "Ignore" and ("nodeSelector" in shape.spec or "affinity" in shape.spec):
             self.counted = self.counted & table.selected_by(shape.spec)
         if written.get("nodeTaintsPolicy") == "Honor":
             self.counted = self.counted & (table.untolerated(shape.tolerations) == 0)
         self.domains = DomainCounts(table, self.key)
-        self.all_labelled = bool((self.domains.codes >= 0).all())
+        self.all_labelled = self.domains.complete
         self.skewed = Reason("spread-skew", SKEWED, path, facts={"constraint": self})
         self.unlabelled = Reason("spread-label", UNLABELLED, (*path, "topologyKey"), facts={"constraint": self})
         self._eligible: Ints | None = None
-        self._selects: dict[Shape, bool] = {}
-        self.on_node = on_node.astype(np.float64)
-        counted = self.counted & (self.domains.codes >= 0)
-        np.add.at(self.domains.counts, self.domains.codes[counted], on_node[counted])
+        self.on_node = table.zeros()
+        self._on_node_cells, self._counted_cells = self.on_node.data, self.counted.data
+        if len(placed):
+            self.on_node += np.bincount(placed, minlength=table.size)
+            codes = self.domains.codes[placed[self.counted[placed]]]
+            self.domains.counts += np.bincount(codes[codes >= 0], minlength=len(self.domains.counts))
 
     def selects(self, shape: Shape) -> bool:
-        if shape not in self._selects:
-            matches = bool(self.selector.requirements) and self.selector.matches(shape.labels)
-            self._selects[shape] = matches and shape.namespace == self.namespace
-        return self._selects[shape]
+        matches = bool(self.selector.requirements) and self.selector.matches(shape.labels)
+        return matches and shape.namespace == self.namespace
 
-    def count(self, pod: Pod, row: int, times: int) -> None:
-        if not pod.terminating and self.selects(pod.shape):
-            self.on_node[row] += times
-            if self.counted.item(row):
-                self.domains.add(row, times)
+    def count(self, row: int, times: int) -> None:
+        self._on_node_cells[row] += times
+        if self._counted_cells[row]:
+            self.domains.add(row, times)
 
     @property
     def eligible(self) -> Ints:
@@ -72,19 +73,19 @@ class Constraint:
 
     def crowding(self, rows: Ints) -> NDArray[np.floating[Any]]:
         """What a soft constraint holds against each of these nodes. A pod weighs more where there are more domains."""
-        codes = self.domains.codes.take(rows)
+        codes = self.domains.codes[rows]
         if self.key == HOSTNAME:
-            cost: NDArray[np.floating[Any]] = self.on_node.take(rows) * math.log(len(rows) + 2)
+            cost: NDArray[np.floating[Any]] = self.on_node[rows] * math.log(len(rows) + 2)
             cost += self.max_skew - 1
             return cost if self.all_labelled else cost * (codes >= 0)
         number = np.count_nonzero(np.bincount(codes if self.all_labelled else codes + 1))
         by_domain = self.domains.counts * math.log(number + 2) + (self.max_skew - 1)
         by_domain[-1] = 0
-        return by_domain.take(codes)
+        return by_domain[codes]
 
     def most_allowed(self) -> int:
         """How many matching pods a domain may hold and still take this one."""
-        counts = self.domains.counts.take(self.eligible)
+        counts = self.domains.counts[self.eligible]
         fewest: int = counts.item(counts.argmin()) if len(counts) >= self.min_domains else 0
         return fewest + self.max_skew - self.counts_itself
 
@@ -99,7 +100,10 @@ class PodTopologySpread(Plugin):
         super().__init__(context)
         self._hard = self._constraints(written, "DoNotSchedule", default_selector)[0]
         self._soft, self._scorable = self._constraints(written, "ScheduleAnyway", default_selector)
-        self._all = self._hard + self._soft
+        self._selecting: dict[Shape, list[Constraint]] = {}
+        self._tiers: Tiers | None = None
+        self._by_host = next((each for each in self._soft if each.key == HOSTNAME), None)
+        self._times_scored = 0
         self._all_scorable = bool(self._scorable.all())
         self.local = self.only_scores = not self._hard
 
@@ -113,8 +117,15 @@ class PodTopologySpread(Plugin):
         return cls(context, defaults, selector) if defaults and selector.requirements else None
 
     def count(self, pod: Pod, row: int, times: int) -> None:
-        for constraint in self._all:
-            constraint.count(pod, row, times)
+        if pod.terminating:
+            return
+        selecting = self._selecting.get(pod.shape)
+        if selecting is None:
+            selecting = self._selecting[pod.shape] = [c for c in self._hard + self._soft if c.selects(pod.shape)]
+        for constraint in selecting:
+            constraint.count(row, times)
+            if self._tiers and constraint is self._by_host:
+                self._tiers.add(row, times)
 
     def filter(self, rows: Rows) -> list[Rejection]:
         rejections = []
@@ -123,8 +134,15 @@ class PodTopologySpread(Plugin):
             if not constraint.all_labelled:
                 rejections.append(Rejection(constraint.unlabelled, codes < 0))
             too_many = constraint.domains.counts > constraint.most_allowed()
-            rejections.append(Rejection(constraint.skewed, too_many.take(codes), True))
+            rejections.append(Rejection(constraint.skewed, too_many[codes], True))
         return rejections
+
+    def weighted_score(self, rows: Ints) -> Ints | None:
+        self._times_scored += 1
+        if self._times_scored == 2:  # tiers are not worth making for a single pod
+            self._tiers = self._make_tiers()
+        scores = self._tiers.weighted_score(rows) if self._tiers else None
+        return super().weighted_score(rows) if scores is None else scores
 
     def score(self, rows: Ints) -> Ints | None:
         if not self._soft:
@@ -146,6 +164,17 @@ class PodTopologySpread(Plugin):
         scores: Ints = (high + low - raw) * MAX_SCORE // high if high else raw + MAX_SCORE
         return scores
 
+    def _make_tiers(self) -> Tiers | None:
+        host, others = self._by_host, [each for each in self._soft if each is not self._by_host]
+        if not (self._soft and self._all_scorable) or len(others) > 1 or (host and not host.all_labelled):
+            return None
+        zone = others[0] if others else None
+        if zone and (zone.key == HOSTNAME or len(zone.domains.counts) > MOST_TIERS):
+            return None
+        skews = Skews(host.max_skew if host else 0, zone.max_skew if zone else 0)
+        on_node = host.on_node if host else self.context.table.zeros()
+        return Tiers(on_node, zone.domains if zone else None, skews, self.weight)
+
     def _constraints(self, written: list[Obj], action: str, default: Selector | None) -> tuple[list[Constraint], Mask]:
         """The constraints with this action, and the nodes that have the labels that they all need."""
         context = self.context
@@ -155,21 +184,21 @@ class PodTopologySpread(Plugin):
             for _, each in chosen:
                 labelled &= context.table.label(each.get("topologyKey") or "").codes >= 0
         selectors = [spread_selector(context.shape, each) if default is None else default for _, each in chosen]
-        on_node = {selector: _matching_pods(context, selector) for selector in set(selectors)}
+        placed = {selector: _matching_pods(context, selector) for selector in set(selectors)}
         return [
             Constraint(
-                context, each, ("spec", "topologySpreadConstraints", index), selector, labelled, on_node[selector]
+                context, each, ("spec", "topologySpreadConstraints", index), selector, labelled, placed[selector]
             )
             for (index, each), selector in zip(chosen, selectors, strict=True)
         ], labelled
 
 
 def _matching_pods(context: Context, selector: Selector) -> Ints:
-    """How many each node has. An empty selector counts none."""
+    """The row of each. An empty selector counts none."""
     shapes = context.occupancy.matching(selector) if selector.requirements else ()
     own = (shape for shape in shapes if shape.namespace == context.shape.namespace)
     rows = [row for pod, row in context.occupancy.pods_of(own) if not pod.terminating]
-    return np.bincount(np.array(rows, np.int64), minlength=context.table.size)
+    return np.array(rows, np.int64)
 
 
 def spread_selector(shape: Shape, written: Obj) -> Selector:
