@@ -128,3 +128,10 @@ def test_explain_prints_an_entry_and_suggests_the_code_that_was_meant(capsys):
     assert catalogue.entry("stale-pod").text.strip() in capsys.readouterr().out
     assert main(["explain", "stale-pods"]) == 2
     assert "did you mean stale-pod?" in capsys.readouterr().err
+
+
+def test_node_name_is_blamed_for_a_claim_that_waits_for_its_first_consumer():
+    cluster = [*nodes(2), storage_class(volumeBindingMode="WaitForFirstConsumer"), claim("data")]
+    finding = only_finding(check(cluster, [pod("db", claim="data", nodeName="node-2")]))
+    assert finding.code == "claim-needs-scheduler"
+    assert verified(finding)[0] == "ask for node-2 with a nodeSelector, not nodeName"

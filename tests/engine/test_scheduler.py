@@ -2,7 +2,10 @@ import pytest
 
 from podpath.diagnose.rows import plain_report
 from podpath.errors import InputError
-from tests.builders import check, deployment, node, nodes, pod, run
+from tests.builders import HOST, affinity, check, deployment, node, nodes, pod, priority_class, run
+
+TERM = {"labelSelector": {"matchLabels": {"app": "low"}}, "topologyKey": HOST}
+SHY = {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": TERM}]}}
 
 
 def placements(simulated):
@@ -51,3 +54,17 @@ def test_a_malformed_profile_is_refused_by_line():
     profile = configuration(plugins={"score": {"enabled": [{"name": "NodeAffinity", "weight": "heavy"}]}})
     with pytest.raises(InputError, match=r"1\.yaml:8: profiles\[0\].plugins.score.enabled\[0\].weight .* whole number"):
         check([profile])
+
+
+@pytest.mark.parametrize("bystander", [[], [pod("other", affinity=SHY, nodeName="node-2")]])
+def test_a_promised_place_is_not_guarded_by_its_pods_anti_affinity(bystander):
+    """Kubernetes skips the filter for a pod that no placed pod's required term is about."""
+    cluster = [node("node-1", cpu="64"), node("node-2"), priority_class("high", 9), *bystander]
+    low = deployment("low", cpu="1")
+    urgent = pod(
+        "urgent",
+        priorityClassName="high",
+        nodeSelector={HOST: "node-1"},
+        affinity=affinity("podAntiAffinity", {"app": "low"}),
+    )
+    assert len(plain_report(run(cluster, [low], [urgent]).cluster).preempted) > 1

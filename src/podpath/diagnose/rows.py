@@ -2,12 +2,11 @@
 
 from podpath.diagnose.scene import key_of_document
 from podpath.engine.cluster import Cluster
-from podpath.engine.controllers.pod_maker import CREATE_ERRORS
 from podpath.engine.pod import Pod, Shape
 from podpath.engine.queue.names import KUEUE
 from podpath.engine.scheduler.scheduler import PREEMPTED
 from podpath.engine.store import Store
-from podpath.engine.workloads import doubts_about, lineage, workload_of
+from podpath.engine.workloads import create_errors_by_workload, doubts_about, workload_of
 from podpath.kube.objects import dig
 from podpath.report import CreateErrorRow, Fate, NodeRow, PodRow, PreemptedRow, QueueRow, RefusedRow, Report
 
@@ -15,7 +14,7 @@ from podpath.report import CreateErrorRow, Fate, NodeRow, PodRow, PreemptedRow, 
 def plain_report(cluster: Cluster) -> Report:
     """A report without findings or needs."""
     store = cluster.store
-    create_errors = {lineage(store, key)[-1]: error for key, error in store.read(CREATE_ERRORS).items()}
+    create_errors = {workload: errors[-1] for workload, errors in create_errors_by_workload(store).items()}
     return Report(
         pods=pod_rows(store),
         refused=tuple(

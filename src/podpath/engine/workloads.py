@@ -1,12 +1,13 @@
 """From a pod to the workload that a person wrote, and to what may make its result wrong."""
 
 from podpath.engine.api import REMARKS
-from podpath.engine.controllers.deployment import HASH_LABEL
+from podpath.engine.controllers.deployment import HASH_LABEL, rollout_of
+from podpath.engine.controllers.pod_maker import CREATE_ERRORS, CreateError
 from podpath.engine.pod import Pod
 from podpath.engine.reason import Doubt
 from podpath.engine.scheduler.profile import profile_for
 from podpath.engine.store import Store
-from podpath.kube.objects import Key, controller_of, dig
+from podpath.kube.objects import Key, controller_of, dig, key_of
 
 _JOB_CONTROLLER = "kubernetes.io/job-controller"
 
@@ -27,6 +28,19 @@ def workload_of(store: Store, pod: Pod) -> Key:
     if top.kind == "ReplicaSet" and store.get(top) is None and top.name.endswith(suffix):
         return Key("Deployment", top.namespace, top.name.removesuffix(suffix))
     return top
+
+
+def create_errors_by_workload(store: Store) -> dict[Key, list[CreateError]]:
+    """Several ReplicaSets of a Deployment may be refused pods. That of the current template comes last."""
+    errors = store.read(CREATE_ERRORS)
+    controllers: dict[Key, list[Key]] = {}
+    for key in errors:
+        controllers.setdefault(lineage(store, key)[-1], []).append(key)
+    for workload, keys in controllers.items():
+        if len(keys) > 1 and workload.kind == "Deployment" and (deployment := store.get(workload)):
+            order = [*map(key_of, rollout_of(store, deployment).all), workload]
+            keys[:] = [key for key in order if key in errors]
+    return {workload: [errors[key] for key in keys] for workload, keys in controllers.items()}
 
 
 def doubts_about(store: Store, pod: Pod) -> tuple[Doubt, ...]:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from podpath.diagnose.why.testimony import event_text
-from podpath.kube.objects import Obj, controller_of, dig, key_of
+from podpath.kube.objects import Key, Obj, annotations_of, controller_of, dig, key_of
 from podpath.lab.mirror import Mirror, revision_of
 from podpath.lab.settle import condition, missing_pods
+from podpath.lab.standins.node_agent import claims_of
 from podpath.report import CreateErrorRow, PodRow, PreemptedRow, Report
 
 POD_MAKERS = ("ReplicaSet", "StatefulSet", "DaemonSet", "Job")
+_REVISION = "deployment.kubernetes.io/revision"
 
 
 class Observer:
@@ -19,12 +21,15 @@ class Observer:
         self._mirror = mirror
         self._known: dict[str, Obj] = {}
         self._victims: dict[str, Obj] = {}
+        self._pods: dict[str, Obj] = {}
 
     def note(self, obj: Obj, gone: bool) -> None:
         if obj["kind"] in POD_MAKERS:
             self._known[obj["metadata"]["uid"]] = obj
-        elif obj["kind"] == "Pod" and condition(obj, "DisruptionTarget").get("reason") == "PreemptionByScheduler":
-            self._victims[obj["metadata"]["uid"]] = obj
+        elif obj["kind"] == "Pod":
+            self._pods[obj["metadata"]["uid"]] = obj
+            if condition(obj, "DisruptionTarget").get("reason") == "PreemptionByScheduler":
+                self._victims[obj["metadata"]["uid"]] = obj
 
     def workload_of(self, obj: Obj) -> str:
         """The top owner, as `Kind/name`."""
@@ -55,9 +60,19 @@ class Observer:
         ]
 
     def _create_errors(self) -> Iterator[CreateErrorRow]:
-        for obj in self.failing_to_create():
+        for obj in sorted(self.failing_to_create(), key=lambda each: int(annotations_of(each).get(_REVISION, 0))):
             message = self._mirror.events(obj, "FailedCreate")[-1]["message"]
             yield CreateErrorRow(key_of(obj).namespace, self.workload_of(obj), event_text(message))
+
+    def _said_of_neighbours(self, pod: Obj) -> list[Obj]:
+        """Kubernetes reports Multi-Attach once for a volume and a node, so a pod that comes later hears nothing."""
+
+        def places(each: Obj) -> set[tuple[str | None, Key]]:
+            return {(each["spec"].get("nodeName"), claim) for claim in claims_of(each)}
+
+        neighbours = (each for each in list(self._pods.values()) if places(each) & places(pod))
+        events = (event for each in neighbours for event in self._mirror.events(each, "FailedAttachVolume"))
+        return sorted((each for each in events if each["message"].startswith("Multi-Attach")), key=revision_of)
 
     def _pod_row(self, pod: Obj) -> PodRow:
         key, status = key_of(pod), pod["status"]
@@ -68,8 +83,8 @@ class Observer:
             said = condition(pod, "PodScheduled")
             row = replace(row, fate="Gated" if pod["spec"].get("schedulingGates") else "Unschedulable")
         elif status["phase"] == "Pending":
-            warnings = self._mirror.events(pod, "FailedMount", "FailedAttachVolume") or [{}]
-            said = dig(status, "containerStatuses", 0, "state", "waiting") or warnings[-1]
+            warnings = self._mirror.events(pod, "FailedMount", "FailedAttachVolume") or self._said_of_neighbours(pod)
+            said = dig(status, "containerStatuses", 0, "state", "waiting") or (warnings[-1] if warnings else {})
             row = replace(row, fate="Stuck")
         else:
             return row

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from podpath.engine.scenario import Settings, Step
-from podpath.kube.objects import Obj, dig, key_of
+from podpath.kube.objects import Obj, controller_of, dig, key_of
 from podpath.lab.apply import Applier
 from podpath.lab.client import ApiError
 from podpath.lab.lab import Lab
@@ -54,6 +54,8 @@ class Replay:
             if document.obj["kind"] not in _INERT and (lab.mirror.all("Pod") or _wakes_a_controller(document.obj)):
                 self._settle(0)
         lab.stand_ins.enabled = True
+        if any(document.obj["kind"] == "Node" for document in step.documents):
+            self._touch(self._daemon_sets_with_unplaced_pods())
         self.rest()
         if step.run_to_completion:
             self._complete(step)
@@ -88,12 +90,20 @@ class Replay:
         before = None
         while (failing := self.observer.failing_to_create()) and before != (pods := self._pod_ids()):
             before = pods
-            self._retries += 1
-            for obj in failing:
-                with suppress(ApiError):
-                    changes = {"metadata": {"annotations": {_RETRY: str(self._retries)}}}
-                    self._lab.api.patch(self._lab.api.path_of(obj), changes)
+            self._touch(failing)
             self._settle(self._quiet)
+
+    def _touch(self, objects: list[Obj]) -> None:
+        self._retries += 1
+        for obj in objects:
+            with suppress(ApiError):
+                changes = {"metadata": {"annotations": {_RETRY: str(self._retries)}}}
+                self._lab.api.patch(self._lab.api.path_of(obj), changes)
+
+    def _daemon_sets_with_unplaced_pods(self) -> list[Obj]:
+        """A change to a node does not wake a DaemonSet for a pod that only waits for it. Its next pass removes that."""
+        owners = {controller_of(pod) for pod in self._lab.mirror.all("Pod") if not pod["spec"].get("nodeName")}
+        return [each for each in self._lab.mirror.all("DaemonSet") if key_of(each) in owners]
 
     def _pod_ids(self) -> set[str]:
         return {pod["metadata"]["uid"] for pod in self._lab.mirror.all("Pod")}

@@ -13,9 +13,10 @@ from podpath.engine.scenario import Step
 from podpath.engine.scheduler.nodes import HOSTNAME, Node
 from podpath.engine.volumes import binder, claims
 from podpath.engine.volumes.claims import CLAIM, VOLUME
-from podpath.kube.objects import Key, Obj, dig, key_of
+from podpath.kube.objects import Key, Obj, dig, key_of, labels_of
 from podpath.words import near_miss, some_of
 
+_NODE_NAME = ("spec", "nodeName")
 _CLASS = ("spec", "storageClassName")
 _SIZE = ("spec", "resources", "requests", "storage")
 
@@ -75,7 +76,7 @@ def unusable(subject: Subject, reason: Reason) -> Cause:
 
 
 def unbound_cause(subject: Subject, reason: Reason) -> Cause:
-    found = unbound(subject, reason, None)
+    found = _never_chosen(subject, reason) or unbound(subject, reason, None)
     summary = f"{name(subject.workload)} waits for a volume: {found.headline}"
     return Cause(
         found.code,
@@ -113,6 +114,25 @@ def unbound(subject: Subject, reason: Reason, node: Node | None) -> Unbound:
             tuple(_use_class(scene, written, wanted)),
         )
     return _without_volume(subject, claim, written, volumes, node)
+
+
+def _never_chosen(subject: Subject, reason: Reason) -> Unbound | None:
+    """It is the scheduler that tells a waiting claim where its first consumer goes."""
+    scene, written, key = subject.scene, subject.written, reason.objects[0]
+    claim, node = scene.store.get(key) or {}, subject.pod.shape.spec.get("nodeName")
+    if not (node and claims.waits_for_consumer(scene.store, claim)):
+        return None
+    marks = (
+        written.mark(_NODE_NAME, "this skips the scheduler"),
+        *scene.marks(claims.class_key(claim), ("volumeBindingMode",), "its claims wait for the scheduler's choice"),
+    )
+    unpin = written.edit(_NODE_NAME, None)
+    remedies = [Remedy("remove nodeName", "the scheduler chooses the node", Harm.SLIGHT, (unpin,))]
+    if host := labels_of(scene.store.get(Key("Node", "", node)) or {}).get(HOSTNAME):
+        edits = (unpin, written.edit(("spec", "nodeSelector", HOSTNAME), host))
+        remedies.insert(0, Remedy(f"ask for {node} with a nodeSelector, not nodeName", "none", Harm.NONE, edits))
+    headline = f"claim {key.name} waits for the scheduler to choose a node, and nodeName skips the scheduler"
+    return Unbound("claim-needs-scheduler", headline, marks, (), tuple(remedies))
 
 
 def _leftover(subject: Subject, reason: Reason, claim: Obj, written: Written) -> Unbound | None:

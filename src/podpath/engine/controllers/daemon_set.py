@@ -65,13 +65,17 @@ def reconcile(world: World, key: Key) -> None:
     slots = {table.names[row]: _Slot(wanted=True) for row in suitable_nodes(table, spec).nonzero()[0].tolist()}
     desired = len(slots)
     _fill(store, key, slots, revision.name, table, suitable_nodes(table, spec, ("NoExecute",)))
+    rolls = dig(daemon_set, "spec", "updateStrategy", "type") != "OnDelete"
+    limits = dig(daemon_set, "spec", "updateStrategy", "rollingUpdate") or {}
+    surge = scaled(limits.get("maxSurge"), desired, round_up=True) if rolls else 0
+    for slot in slots.values():
+        if len(slot.new) + len(slot.old) > 1:
+            _prune(store, slot, surges=bool(surge))
     empty = [node for node, slot in slots.items() if slot.wanted and not (slot.new or slot.old or slot.leaving)]
-    if dig(daemon_set, "spec", "updateStrategy", "type") != "OnDelete":
-        limits = dig(daemon_set, "spec", "updateStrategy", "rollingUpdate") or {}
-        if surge := scaled(limits.get("maxSurge"), desired, round_up=True):
-            empty += _surge(world, slots, _pace(slots, surge))
-        else:
-            _replace(world, slots, _pace(slots, scaled(limits.get("maxUnavailable"), desired, round_up=True) or 1))
+    if surge:
+        empty += _surge(world, slots, _pace(slots, surge))
+    elif rolls:
+        _replace(world, slots, _pace(slots, scaled(limits.get("maxUnavailable"), desired, round_up=True) or 1))
     if empty:
         pod = pod_from_template(daemon_set, revision.template)
         pod["metadata"]["labels"] = labels_of(pod) | {revisions.LABEL: revision.name}
@@ -102,6 +106,14 @@ def _fill(store: Store, key: Key, slots: dict[str, _Slot], revision: str, table:
             (slot.new if pod.shape.labels.get(revisions.LABEL) == revision else slot.old).append(pod)
 
 
+def _prune(store: Store, slot: _Slot, *, surges: bool) -> None:
+    """A node keeps one pod, or during a surge one old and one new: a scheduled pod before others, then the oldest."""
+    for rivals in (slot.new, slot.old) if surges else (slot.new + slot.old,):
+        for pod in sorted(rivals, key=lambda each: (each.node is None, each.created))[1:]:
+            (slot.new if pod in slot.new else slot.old).remove(pod)
+            remove_pod(store, pod)
+
+
 def _pace(slots: dict[str, _Slot], limit: int) -> int:
     """Once many nodes have taken the new pod, the rest go in growing batches, or a large cluster would take minutes.
 
@@ -116,12 +128,10 @@ def _replace(world: World, slots: dict[str, _Slot], max_unavailable: int) -> Non
     """Old pods that are down go at once; the others as far as the limit allows."""
     store, replaceable = world.store, []
     for slot in slots.values():
-        if slot.new and slot.old:
-            remove_pod(store, slot.new[0])
-        elif slot.old and slot.old[0].ready:
+        if slot.old and slot.old[0].ready:
             replaceable.append(slot.old[0])
             continue
-        elif slot.old:
+        if slot.old:
             remove_pod(store, slot.old[0])
         elif (slot.new and slot.new[0].ready) or not (slot.wanted or slot.new):
             continue
@@ -148,8 +158,7 @@ def _surge(world: World, slots: dict[str, _Slot], max_surge: int) -> list[str]:
 
 
 def _first_to_go(world: World, pods: list[Pod], count: int) -> list[Pod]:
-    """Kubernetes goes through the nodes in no particular order."""
-    return world.scheduler.chooser.surplus(pods, count, lambda _: ()) if count > 0 else []
+    return world.scheduler.chooser.next_to_update(pods, count) if count > 0 else []
 
 
 def pinned_to(spec: Obj, node: str) -> Obj:

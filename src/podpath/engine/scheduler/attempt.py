@@ -65,7 +65,7 @@ class Attempt:
         """Adds or removes a pod in a trial. The caller undoes it."""
         self.context.occupancy.charge(pod.shape, row, times)
         for plugin in self._counting_filters:
-            plugin.count(pod, row, times)
+            plugin.suppose(pod, row, times)
 
     @contextmanager
     def supposing(self, pods: Iterable[Pod], row: int, times: int) -> Iterator[None]:
@@ -129,11 +129,11 @@ class Attempt:
                 undecided &= ~each.nodes
         return [each for each in found if each.nodes.any()]
 
-    def error(self) -> Reason | None:
-        """What aborts the cycle, however many nodes would fit."""
+    def errors(self) -> list[Reason]:
+        """Any of these aborts the cycle, however many nodes would fit."""
         if not any(plugin.may_abort for plugin in self.filters):
-            return None
-        return next((each.reason for each in self.verdicts() if each.aborts), None)
+            return []
+        return [each.reason for each in self.verdicts() if each.aborts]
 
     def every_rejection(self) -> list[Rejection]:
         """All that is wrong with every node, whichever filter comes first."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from podpath.engine.pod import Pod
+from podpath.engine.reason import Reason
 from podpath.engine.scheduler.nodes import Ints, scattered
 from podpath.engine.scheduler.plugin import Context
 from podpath.kube.objects import Key
@@ -50,6 +51,14 @@ class Chooser:
         """Preemption stops once it has enough candidates, so it starts anywhere. Replicas start at the same node."""
         start = rows.searchsorted((_luck(self.seed, pod.owner or pod.key) >> 32) % context.table.size)
         return np.concatenate((rows[start:], rows[:start]))
+
+    def first_error(self, context: Context, pod: Pod, errors: list[Reason]) -> Reason:
+        """Nodes are filtered side by side, and the error that comes back first is the one reported."""
+        return errors[0]
+
+    def next_to_update(self, pods: list[Pod], count: int) -> list[Pod]:
+        """A DaemonSet's rollout goes through the nodes in no particular order."""
+        return self.surplus(pods, count, lambda _: ())
 
     def surplus(self, pods: list[Pod], count: int, worth: Callable[[Pod], tuple[int, ...]]) -> list[Pod]:
         """The pods that a controller removes: those worth least to it and, among equals, the newest."""

@@ -108,7 +108,11 @@ class Plugin:
         return None if scores is None else scores * self.weight
 
     def count(self, pod: Pod, row: int, times: int) -> None:
-        """A pod came to a node (1) or left it (-1), for good or in a trial."""
+        """A pod came to a node (1) or left it (-1)."""
+
+    def suppose(self, pod: Pod, row: int, times: int) -> None:
+        """The same in a trial, which will be undone."""
+        self.count(pod, row, times)
 
     def reserve(self, row: int) -> None:
         """The pod goes to this node: take what it was promised there."""

@@ -97,7 +97,7 @@ class Scheduler:
             attempt = Attempt(self.context(pod))
         except Unschedulable:
             return False
-        return bool(len(attempt.feasible_rows())) and not attempt.error()
+        return bool(len(attempt.feasible_rows())) and not attempt.errors()
 
     def schedule(self, pod: Pod, add_node: Callable[[Pod], bool]) -> None:
         """One cycle. The store's changes must have been passed on before it. `add_node` is asked if no node fits."""
@@ -167,7 +167,9 @@ class Scheduler:
         except Unschedulable as refusal:
             text = messages.before_filters(context, refusal.reason)
             return Blocker("Unschedulable", Reason("rejected-outright", text, facts={"reason": refusal.reason}))
-        return Blocker("SchedulerError", error) if (error := self._attempt.error()) else self._attempt
+        if errors := self._attempt.errors():
+            return Blocker("SchedulerError", self.chooser.first_error(context, pod, errors))
+        return self._attempt
 
     def find_node(self, attempt: Attempt, pod: Pod) -> int | None:
         table = attempt.table

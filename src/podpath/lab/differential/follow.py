@@ -5,20 +5,23 @@ engine is therefore told which pod goes next and where, but never that it may: e
 and, in a step where no pod leaves, score best. Once the lab's moves are used up, the engine is free to make more.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from podpath.diagnose.rows import plain_report
 from podpath.engine.pod import Pod, Shape, changed
+from podpath.engine.reason import Reason
 from podpath.engine.scenario import Scenario
 from podpath.engine.scheduler.attempt import Attempt
 from podpath.engine.scheduler.chooser import Chooser
 from podpath.engine.scheduler.nodes import Ints
 from podpath.engine.scheduler.plugin import Context
-from podpath.engine.scheduler.scheduler import Scheduler
+from podpath.engine.scheduler.scheduler import PREEMPTED, Scheduler
 from podpath.engine.simulation import starting_cluster
-from podpath.lab.compare import differences
+from podpath.engine.workloads import workload_of
+from podpath.lab.compare import anonymous, differences
 from podpath.lab.differential.trace import Move, StepTrace, identity, with_revisions
 from podpath.report import Report
 
@@ -112,6 +115,26 @@ class _ScriptedChooser(Chooser):
         same = rows[context.table.named(cleared)[rows]]
         return super().break_tie(context, pod, same if len(same) else rows)
 
+    def first_error(self, context: Context, pod: Pod, errors: list[Reason]) -> Reason:
+        """The lab's, if the engine finds it on any node. Replicas may each have met another."""
+        store, workload = context.store, f"{workload_of(context.store, pod)}"
+        theirs = [
+            anonymous(row.message or "")
+            for row in self.script.seen.report.pods
+            if row.reason == "SchedulerError" and re.split(r"[@\[]", row.workload)[0] == workload
+        ]
+        waiting = [each.key for each in store.pods_by_owner[pod.owner or pod.key].values() if not each.node]
+        turn = waiting.index(pod.key) if pod.key in waiting else 0
+        wanted = theirs[turn % len(theirs)] if theirs else None
+        return next((each for each in errors if anonymous(each.message) == wanted), errors[0])
+
+    def next_to_update(self, pods: list[Pod], count: int) -> list[Pod]:
+        """In the order in which the lab gave the nodes new pods or, failing that, took their old ones."""
+        app = _who(pods[0]).partition("@")[0] if pods else None
+        seen = self.script.seen
+        order = [move.node for move in (*seen.daemons, *seen.removed) if move.pod.partition("@")[0] == app]
+        return sorted(pods, key=lambda pod: order.index(pod.node) if pod.node in order else len(order))[:count]
+
     def surplus(self, pods: list[Pod], count: int, worth: Callable[[Pod], tuple[int, ...]]) -> list[Pod]:
         """While other pods come and go, a pod's worth depends on the moment, so the lab's choice comes first."""
         seen, left, gone = self.script.seen, self.script.removed.copy(), set()
@@ -159,6 +182,8 @@ class _Follower(Scheduler):
         move = next((move for move in self.script.open_to(pod) if move.preempts), None)
         if not (move or self.script.free):
             raise _NotNow
+        victims = len(self.store.read(PREEMPTED))
         super().fail(attempt, pod)
-        if move and self.store.pods[pod.key].nominated not in (None, pod.nominated):
+        renominated = self.store.pods[pod.key].nominated not in (None, pod.nominated)
+        if move and (renominated or len(self.store.read(PREEMPTED)) > victims):
             self.script.make(move)

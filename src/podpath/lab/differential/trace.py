@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from podpath.engine.scenario import Scenario, Step
-from podpath.kube.objects import Labels, Obj, key_of, labels_of
+from podpath.engine.scheduler.nodes import required_node_terms
+from podpath.engine.scheduler.plugins.node_affinity import named_nodes
+from podpath.kube.objects import Labels, Obj, controller_of, key_of, labels_of
 from podpath.lab.differential.world import REVISION
 from podpath.lab.lab import Lab
 from podpath.lab.replay import Replay, replaying
@@ -37,6 +39,8 @@ class StepTrace(NamedTuple):
     retried: bool
     """Whether pending pods were tried again after the step, so that their messages are current."""
     report: Report
+    daemons: tuple[Move, ...] = ()
+    """The DaemonSets' new pods, each with the node that it is meant for."""
 
 
 def identity(namespace: str, name: str, labels: Labels) -> str:
@@ -80,10 +84,15 @@ class _Tracer:
         self._replay = replay
         self._labels: dict[tuple[str, str], Labels] = {}
         self._removed: dict[str, Move] = {}
+        self._daemons: list[Move] = []
 
     def note(self, obj: Obj, gone: bool) -> None:
         if obj["kind"] == "Pod":
             _, namespace, name = key_of(obj)
+            owner = controller_of(obj)
+            if (namespace, name) not in self._labels and owner and owner.kind == "DaemonSet":
+                node = obj["spec"].get("nodeName") or min(named_nodes(required_node_terms(obj["spec"])) or [""])
+                self._daemons.append(Move(identity(namespace, name, labels_of(obj)), node))
             self._labels[namespace, name] = labels_of(obj)
             if gone or obj["metadata"].get("deletionTimestamp"):
                 move = Move(identity(namespace, name, labels_of(obj)), obj["spec"].get("nodeName", ""))
@@ -91,13 +100,14 @@ class _Tracer:
 
     def play(self, step: Step, retry: bool) -> StepTrace:
         processes, replay = self._lab.processes, self._replay
-        since, self._removed = processes.log_end(_SCHEDULER), {}
+        since, self._removed, self._daemons = processes.log_end(_SCHEDULER), {}, []
         replay.run(step)
         if retry:
             replay.retry_pending()
         moves = dict.fromkeys(sorted(self._decisions(processes.log(_SCHEDULER, since))))
         report = with_revisions(replay.report(), self._labels)
-        return StepTrace(tuple(move for _, move in moves), tuple(self._removed.values()), retry, report)
+        removed = tuple(self._removed.values())
+        return StepTrace(tuple(move for _, move in moves), removed, retry, report, tuple(self._daemons))
 
     def _decisions(self, log: str) -> Iterator[tuple[int, Move]]:
         """Binding and eviction run in the background, so each is dated by the attempt that led to it."""

@@ -8,8 +8,8 @@ from podpath.diagnose.causes.refusals.refused import Objection, Refused
 from podpath.diagnose.scene import Scene
 from podpath.diagnose.written import Written
 from podpath.engine.apply import SOURCES
-from podpath.engine.controllers.pod_maker import CREATE_ERRORS, CreateError
-from podpath.engine.workloads import lineage
+from podpath.engine.controllers.pod_maker import CreateError
+from podpath.engine.workloads import create_errors_by_workload
 from podpath.kube.document import Document
 from podpath.kube.objects import Key
 
@@ -43,9 +43,8 @@ def find(scene: Scene, only: frozenset[Key] | None) -> Iterator[Cause]:
         key = scene.key_of(each.document)
         if only is None or key in only:
             yield explain(Refused(scene, key, Written(each.document), each.refusal), each.refusal.kubectl)
-    for controller, error in scene.store.read(CREATE_ERRORS).items():
-        key = lineage(scene.store, controller)[-1]
-        if only is None or key in only:
+    for key, errors in create_errors_by_workload(scene.store).items():
+        for error in reversed(errors) if only is None or key in only else ():
             yield explain(Refused(scene, key, _template(scene, key, error), error.refusal, True), error.message)
 
 

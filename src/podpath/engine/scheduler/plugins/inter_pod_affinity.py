@@ -34,6 +34,9 @@ class InterPodAffinity(Plugin):
         self._rivals = [self._tally(term) for term in terms if term.required and term.anti]
         self._preferences = [term for term in terms if not term.required]
         self._shunned: dict[str, DomainCounts] = {}
+        self._shunners = 0
+        """Placed pods that keep this one away. With none, and no required term, Kubernetes skips the whole filter, and
+        so overlooks the anti-affinity of a pod that is only promised a node."""
         self._liking: dict[str, DomainCounts] = {}
         self._may_be_first = all(term.matches(store, shape) for term, _, _ in self._partners)
         self._effects: dict[Shape, list[tuple[DomainCounts, int]]] = {}
@@ -49,8 +52,16 @@ class InterPodAffinity(Plugin):
     def count(self, pod: Pod, row: int, times: int) -> None:
         for domains, weight in self._effects_of(pod.shape):
             domains.add(row, weight * times)
+            if domains in self._shunned.values() and domains.codes.item(row) >= 0:
+                self._shunners += times
+
+    def suppose(self, pod: Pod, row: int, times: int) -> None:
+        for domains, weight in self._effects_of(pod.shape):
+            domains.add(row, weight * times)
 
     def filter(self, rows: Rows) -> list[Rejection]:
+        if not (self._partners or self._rivals or self._shunners):
+            return []
         rejections = []
         first = self._may_be_first and not any(domains.counts.any() for _, _, domains in self._partners)
         for _, reason, domains in self._partners:
