@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Iterator
 
-from podpath.kube.objects import Obj
+from podpath.kube.objects import Obj, with_value
 
 HOST, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 REPLICAS = 50
@@ -66,6 +66,30 @@ def failing(nodes: int, pods: int) -> Files:
     return {"01-nodes.json": _nodes(nodes), "02-workloads.json": apps}
 
 
+def stateful(nodes: int, pods: int) -> Files:
+    """One StatefulSet of a tenth as many pods, which start one at a time and are then replaced one at a time."""
+    return _rollout(nodes, _deployment("db", pods // 10, {"cpu": "100m"}) | {"kind": "StatefulSet"})
+
+
+def rolling(nodes: int, pods: int) -> Files:
+    """One Deployment of a tenth as many pods, which are replaced one at a time."""
+    app = _deployment("web", pods // 10, {"cpu": "100m"})
+    app["spec"]["strategy"] = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+    return _rollout(nodes, app)
+
+
+def daemons(nodes: int, _: int) -> Files:
+    """One DaemonSet, whose pods are replaced one node at a time."""
+    app = _deployment("agent", 1, {"cpu": "100m"}) | {"kind": "DaemonSet"}
+    del app["spec"]["replicas"]
+    return _rollout(nodes, app)
+
+
+def _rollout(nodes: int, app: Obj) -> Files:
+    updated = with_value(app, ("spec", "template", "spec", "containers", 0, "image"), "example.org/next:2.0")
+    return {"01-nodes.json": _nodes(nodes), "02-install.json": [app], "03-update.json": [updated]}
+
+
 def dump(nodes: int, pods: int) -> Files:
     """What `kubectl get nodes,pods -A -o json` prints: running pods, and 1% that fit nowhere."""
 
@@ -79,7 +103,7 @@ def dump(nodes: int, pods: int) -> Files:
 
 
 SHAPES: dict[str, Callable[[int, int], Files]] = {
-    each.__name__: each for each in (plain, spread, distinct, preemption, failing, dump)
+    each.__name__: each for each in (plain, spread, distinct, preemption, failing, stateful, rolling, daemons, dump)
 }
 
 

@@ -48,6 +48,15 @@ spec:
     image: a
     env: [{{name: A, value: {PLANTED}}}, {{name: P, valueFrom: {{secretKeyRef: {{name: login, key: pasword}}}}}}]
 ---
+apiVersion: v1
+kind: Pod
+metadata: {{name: flex}}
+spec:
+  containers: [{{name: a, image: a}}]
+  volumes:
+  - {{name: Bad_Name, flexVolume: {{driver: a/b, options: {{login: {PLANTED}}}}}}}
+  - {{name: Git_Name, gitRepo: {{repository: "https://me:{PLANTED}@example.org/a"}}}}
+---
 apiVersion: batch/v1
 kind: Job
 metadata: {{name: once}}

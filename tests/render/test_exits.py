@@ -52,8 +52,9 @@ def test_a_full_disk_is_named(size):
 
 
 @pytest.mark.parametrize("unbuffered", ["", "1"])
-def test_output_that_is_cut_short_is_no_success(unbuffered, tmp_path):
-    with (tmp_path / "report").open("w") as file:
+def test_output_that_is_cut_short_is_taken_back(unbuffered, tmp_path):
+    (tmp_path / "report").write_text("earlier\n")
+    with (tmp_path / "report").open("a") as file:
         done = print_in_a_process(
             100_000,
             file,
@@ -61,6 +62,7 @@ def test_output_that_is_cut_short_is_no_success(unbuffered, tmp_path):
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
         )
     assert (done.returncode, done.stderr) == (2, "podpath: File too large\n")
+    assert (tmp_path / "report").read_text() == "earlier\n"
 
 
 def test_a_locale_that_cannot_spell_a_name_is_no_failure():

@@ -4,8 +4,10 @@ import argparse
 import importlib
 import os
 import shutil
+import stat
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from podpath.errors import InputError
@@ -59,11 +61,12 @@ def _codes(written: str) -> list[str]:
         raise argparse.ArgumentTypeError(error.cause) from None
 
 
-def emit(report: Report, args: argparse.Namespace) -> int:
+def emit(report: Report, args: argparse.Namespace, *, present: bool = False) -> int:
     """Prints the report as `add_output_options` let the user choose, and returns the exit code."""
     report = accept(report, args.ignore)
     renderer = importlib.import_module(f"podpath.render.{FORMATS[args.output]}")
-    write(renderer.render(report, stdout_options(verbose=args.verbose, strict=args.strict)))
+    options = replace(stdout_options(verbose=args.verbose, strict=args.strict), present=present)
+    write(renderer.render(report, options))
     return report.exit_code(strict=args.strict)
 
 
@@ -82,7 +85,28 @@ def stdout_options(*, verbose: bool = False, strict: bool = False) -> Options:
 
 def write(text: str) -> None:
     """Flushes too, so that a closed pipe or a full disk is met here and not as Python exits."""
-    # Under PYTHONUNBUFFERED a write that is cut short raises nothing; the one after it does.
-    for part in (text[:-1], text[-1:]):
-        sys.stdout.write(part)
-    sys.stdout.flush()
+    with _whole_or_not_at_all():
+        # Under PYTHONUNBUFFERED a write that is cut short raises nothing; the one after it does.
+        for part in (text[:-1], text[-1:]):
+            sys.stdout.write(part)
+        sys.stdout.flush()
+
+
+@contextmanager
+def _whole_or_not_at_all() -> Iterator[None]:
+    """Where the shell has sent the output to a file, a write that fails is taken back."""
+    try:
+        descriptor = sys.stdout.fileno()
+    except OSError:
+        descriptor = None
+    if descriptor is None or not stat.S_ISREG((before := os.fstat(descriptor)).st_mode):
+        yield
+        return
+    try:
+        yield
+    except (OSError, KeyboardInterrupt):
+        with suppress(OSError):
+            os.ftruncate(descriptor, before.st_size)
+            os.lseek(descriptor, before.st_size, os.SEEK_SET)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)  # what is still buffered must not follow
+        raise

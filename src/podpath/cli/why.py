@@ -42,4 +42,4 @@ def run(args: argparse.Namespace) -> int:
         everywhere = args.all_namespaces or (inputs.cluster and not inputs.namespace)
         question = Question(args.target, None if everywhere else scenario.settings.namespace)
         report = answer(scenario, question, notices, progress)
-    return emit(report, args)
+    return emit(report, args, present=True)

@@ -9,14 +9,12 @@ from podpath.diagnose.scene import Scene
 from podpath.diagnose.trial import Budget, Trials
 from podpath.engine.scenario import Scenario, Step
 from podpath.kube.document import Document, Position
-from podpath.kube.privacy import is_private
+from podpath.kube.privacy import has_secret_key, is_private
 from podpath.sources.spelling import block
 
 _RENDER_COST = 1500
 """What tracing one field costs of the budget. It runs helm a few times."""
 _SEVERAL_VALUES = re.compile(r"\{.*,")
-_PRIVATE_KEY = re.compile(r"(?:env|args|command|passw\w*|token):", re.IGNORECASE)
-"""Values files hold secrets, and a list is replaced whole, so a patch can carry more than the field that changes."""
 
 
 def in_values(scene: Scene, budget: Budget, cause: Cause, proposals: list[Proposal]) -> tuple[Cause, list[Proposal]]:
@@ -38,7 +36,8 @@ def in_values(scene: Scene, budget: Budget, cause: Cause, proposals: list[Propos
 
 def value_mark(place: Position, label: str, *, private: bool = False) -> Mark:
     """A mark in a values file. A line with several values is not quoted, as one of them may be a secret."""
-    shown = place._replace(text="") if private or _SEVERAL_VALUES.search(place.text) else place
+    hidden = private or has_secret_key(place.text) or _SEVERAL_VALUES.search(place.text)
+    shown = place._replace(text="") if hidden else place
     return Mark(Document({"kind": ""}, place.file, place.line, "file", lambda _: shown), (), label)
 
 
@@ -60,7 +59,8 @@ def _as_values(scene: Scene, budget: Budget, cause: Cause, proposal: Proposal) -
         return with_release(Scenario(steps, scene.existing_documents()), old, change.release).steps
 
     patch = "\n".join(block(change.overlay))
-    private = _PRIVATE_KEY.search(patch) or any(is_private(edit.document.obj, edit.path) for edit in remedy.edits)
+    # A list is replaced whole, so a patch can carry more than the field that changes.
+    private = has_secret_key(patch) or any(is_private(edit.document.obj, edit.path) for edit in remedy.edits)
     through = Remedy(
         summary=f"{remedy.summary}, through the value {' and '.join(dict.fromkeys(map(str, change.values)))}",
         cost=remedy.cost,

@@ -1,15 +1,13 @@
 """From marks to locations, without ever quoting a line that could hold a secret value."""
 
-import re
 from collections.abc import Iterable
 
 from podpath.diagnose.cause import Mark
 from podpath.kube.document import Document
-from podpath.kube.privacy import private_values
+from podpath.kube.privacy import has_private_field, private_values
 from podpath.report import Location
 
 _LONGEST_EXCERPT = 200
-_PRIVATE_LINE = re.compile(r"""\b(data|stringData|binaryData|args|command|env)["']?\s*:\s*[^\s#]""")
 
 
 def locations(marks: Iterable[Mark]) -> tuple[Location, ...]:
@@ -17,9 +15,7 @@ def locations(marks: Iterable[Mark]) -> tuple[Location, ...]:
     for document, path, label in marks:
         if document.locator is not None:
             file, line, column, text = document.locate(path)
-            shown = (
-                len(text) <= _LONGEST_EXCERPT and not _PRIVATE_LINE.search(text) and not _has_private(document, line)
-            )
+            shown = len(text) <= _LONGEST_EXCERPT and not has_private_field(text) and not _has_private(document, line)
             found.append(Location(file, line, column, label, text if shown else ""))
     return tuple(dict.fromkeys(found))
 

@@ -1,7 +1,7 @@
 """Pods as small immutable records. Replicas share one `Shape`, so what follows from a spec is worked out once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -37,6 +37,9 @@ class Shape:
     assumed: tuple[Key, ...] = ()
     """Unknown objects that admission took to exist."""
     doubts: tuple[Doubt, ...] = ()
+
+    def is_like(self, other: "Shape") -> bool:
+        return all(getattr(self, each.name) == getattr(other, each.name) for each in fields(self))
 
     @cached_property
     def namespace(self) -> str:

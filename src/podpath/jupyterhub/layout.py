@@ -12,10 +12,10 @@ from podpath.engine.kubelet.config import UNKNOWN, Resolution, resolve
 from podpath.engine.store import Store
 from podpath.errors import InputError
 from podpath.kube.objects import Key, Obj, dig
+from podpath.kube.privacy import is_secret_name
 
 _HOME = "/srv/jupyterhub"
 """The working directory of the hub's image."""
-_SECRET_KEY = re.compile(r"secret|token|passw|keys?$|env", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def _service_variables(store: Store, namespace: str) -> Iterator[tuple[str, str]
 def _secret_values(value: Any, secret: bool = False) -> Iterator[str]:
     if isinstance(value, dict):
         for key, each in value.items():
-            yield from _secret_values(each, secret or bool(_SECRET_KEY.search(str(key))))
+            yield from _secret_values(each, secret or is_secret_name(str(key)))
     elif isinstance(value, list):
         for each in value:
             yield from _secret_values(each, secret)

@@ -1,17 +1,50 @@
-"""Which values of an object may be secret, so that no excerpt, patch or diff shows them."""
+"""What may be secret, so that no excerpt, patch, diff or snapshot shows it.
 
+In an object, the place of a value decides. In Helm values and raw text, which have no schema, the name of its key does.
+"""
+
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from podpath.kube.objects import FieldPath, Obj, dig, with_value
 
 MARK = "<withheld>"
-_FIELDS = frozenset(
-    {"data", "stringdata", "binarydata", "httpheaders", "annotations", "parameters", "volumeattributes"}
-)
+DATA_FIELDS = ("data", "stringData", "binaryData")
+WORD_LISTS = ("args", "command")
+NAMED_VALUES = ("env", "httpHeaders")
+VALUE_MAPS = ("volumeAttributes", "options", "parameters")
+URL_LOGIN = re.compile(r"(?<=//)[^/\s]*@")
+
+_FIELDS = frozenset(each.lower() for each in (*DATA_FIELDS, *VALUE_MAPS, "httpHeaders", "annotations"))
 _PREFIXES = ("arg", "command", "cmd")
 """Matched loosely, since a misspelt field holds the same value, and is just what a finding points at."""
 _ENV = ("env", "envs", "environment")
+_TELLING_WORDS = r"passw|secret|token|credential|api_?key|access_?key|private_?key"
+_INLINE = re.compile(rf"""\b({"|".join((*DATA_FIELDS, *WORD_LISTS, *NAMED_VALUES))})["']?\s*:\s*[^\s#]""")
+_SECRET_NAME = re.compile(rf"{_TELLING_WORDS}|keys?$|env", re.IGNORECASE)
+_SECRET_KEY = re.compile(rf"""(env|args|command|passw\w*|{_TELLING_WORDS})s?["']?\s*:""", re.IGNORECASE)
+_SUSPECT = re.compile(rf"""\bvalue["']?\s*:|{_TELLING_WORDS}""", re.IGNORECASE)
+
+
+def is_secret_name(key: str) -> bool:
+    """For a key of Helm values or of a program's configuration."""
+    return bool(_SECRET_NAME.search(key))
+
+
+def has_private_field(line: str) -> bool:
+    """For a line of a manifest that a finding points at, which is shown unless it does hold such a value."""
+    return bool(_INLINE.search(line) or URL_LOGIN.search(line))
+
+
+def has_secret_key(values: str) -> bool:
+    """For Helm values as text."""
+    return bool(_SECRET_KEY.search(values) or URL_LOGIN.search(values))
+
+
+def is_suspect(line: str) -> bool:
+    """For a line that is only context, and costs little to leave out."""
+    return bool(_SUSPECT.search(line)) or has_private_field(line)
 
 
 def is_private(obj: Obj, path: FieldPath) -> bool:

@@ -56,7 +56,10 @@ class Selector(NamedTuple):
     never: bool = False
 
     def matches(self, labels: Labels) -> bool:
-        return not self.never and all(each.accepts(labels.get(each.key)) for each in self.requirements)
+        for each in self.requirements:
+            if not each.accepts(labels.get(each.key)):
+                return False
+        return not self.never
 
     @property
     def anchors(self) -> list[tuple[str, str]] | None:

@@ -61,7 +61,7 @@ def write_finding(page: Page, finding: Finding) -> None:
     write_headline(page, finding)
     _write_locations(page, finding)
     if finding.message:
-        _write_item(page, Span(wording.message_label(finding), "bold"), finding.message)
+        _write_item(page, Span(wording.message_label(finding, page.options), "bold"), finding.message)
     for note in finding.notes:
         _write_item(page, Span("note", "bold"), note)
     if finding.also:

@@ -20,7 +20,7 @@ def render(report: Report, options: Options) -> str:
         lines += _notice(title, [f"{wording.headline(each)}: {wording.cause(each)}" for each in group], options)
     lines += _notice(wording.NEEDS, [wording.need_title(need) for need in report.needs], options)
     lines += _notice("podpath", list(report.notices), options)
-    lines.append(str(wording.verdict_of(report, strict=options.strict)))
+    lines.append(str(wording.verdict_of(report, options)))
     return "".join(f"{line}\n" for line in lines)
 
 

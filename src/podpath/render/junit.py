@@ -19,7 +19,7 @@ def render(report: Report, options: Options) -> str:
     for workload in _subjects(report):
         cases[workload.namespace or _NO_NAMESPACE].append(_case(workload, options))
     if not cases:  # CI servers take a file without cases for a broken build
-        cases[_NO_NAMESPACE].append(Case("input", detail=str(wording.verdict_of(report, strict=options.strict))))
+        cases[_NO_NAMESPACE].append(Case("input", detail=str(wording.verdict_of(report, options))))
     return to_xml("podpath", [Suite(namespace, cases[namespace]) for namespace in sorted(cases)])
 
 

@@ -32,7 +32,7 @@ def render(report: Report, options: Options) -> str:
 
 
 def _blocks(report: Report, options: Options) -> Iterator[str]:
-    verdict, findings = wording.verdict_of(report, strict=options.strict), wording.findings_of(report)
+    verdict, findings = wording.verdict_of(report, options), wording.findings_of(report)
     yield f"## podpath: {verdict.word}"
     yield f"{verdict.detail}."
     shown = findings.new[: options.limit(_MOST_FINDINGS)]
@@ -62,7 +62,7 @@ def _finding(finding: Finding, options: Options) -> Iterator[str]:
     if finding.locations:
         yield _fenced(locations_as_text(finding))
     if finding.message:
-        yield f"> **{wording.message_label(finding)}:** {_text(finding.message)}"
+        yield f"> **{wording.message_label(finding, options)}:** {_text(finding.message)}"
     for note in finding.notes:
         yield f"**Note:** {_text(note)}"
     if finding.also:
@@ -82,7 +82,7 @@ def _workloads(report: Report, options: Options) -> Iterator[str]:
     rows = [(each.namespace, each.name, each.pods, each.state) for each in shown]
     parts = [_table(("Namespace", "Workload", "Pods", "State"), rows, options)] if rows else []
     if len(shown) < len(workloads):
-        parts.append(wording.rest_of(workloads, len(shown)))
+        parts.append(wording.rest_of(workloads, len(shown), options))
     if parts:
         yield _folded("Workloads", "\n\n".join(parts))
 

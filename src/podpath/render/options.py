@@ -12,6 +12,8 @@ class Options:
     color: bool = False
     width: int | None = None
     """The terminal's columns. Without it no line is wrapped, so a message can be searched for whole."""
+    present: bool = False
+    """The report is of a cluster as it is, not a forecast."""
 
     def limit(self, count: int) -> int | None:
         """How many items of a long list to show; None for all."""

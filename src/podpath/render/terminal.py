@@ -29,7 +29,7 @@ def render(report: Report, options: Options) -> str:
     for notice in report.notices:
         page.paragraph([Span("notice", "bold"), Span(": ")], Span(notice), hang=2)
     page.gap()
-    verdict = wording.verdict_of(report, strict=options.strict)
+    verdict = wording.verdict_of(report, options)
     page.line(Span(verdict.word, verdict.health), Span(f": {verdict.detail}", "bold"))
     return str(page)
 
@@ -75,7 +75,7 @@ def _write_workloads(page: Page, workloads: Sequence[Workload]) -> None:
         rows = [[Span(w.namespace or "-"), Span(w.name), Span(w.pods), Span(w.state, w.health)] for w in shown]
         page.table(("namespace", "workload", "pods", "state"), rows)
     if len(shown) < len(workloads):
-        page.line(Span(f"  {wording.rest_of(workloads, len(shown))} (-v lists them)", "dim"))
+        page.line(Span(f"  {wording.rest_of(workloads, len(shown), page.options)} (-v lists them)", "dim"))
     _write_unexplained(page, shown)
 
 

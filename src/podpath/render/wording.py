@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from podpath.render.options import Options
 from podpath.render.text import qualified
 from podpath.render.workloads import STARTED, WORST_FIRST, Health, Workload
 from podpath.report import Finding, Fix, Location, Need, Report
@@ -43,7 +44,7 @@ def findings_of(report: Report) -> Findings:
     )
 
 
-def verdict_of(report: Report, *, strict: bool) -> Verdict:
+def verdict_of(report: Report, options: Options) -> Verdict:
     """The closing line. It says `failed` exactly when the exit code is 1."""
     findings = findings_of(report)
     severities = Counter(finding.severity for finding in findings.new)
@@ -52,18 +53,18 @@ def verdict_of(report: Report, *, strict: bool) -> Verdict:
         counts.append(f"{len(findings.existing):,} already broken")
     if findings.accepted:
         counts.append(f"{len(findings.accepted):,} accepted")
-    detail = "; ".join(part for part in (_outcome(report), ", ".join(counts)) if part)
-    if report.exit_code(strict=strict):
+    detail = "; ".join(part for part in (_outcome(report, options), ", ".join(counts)) if part)
+    if report.exit_code(strict=options.strict):
         return Verdict("failed", "error", detail if severities["error"] else f"{detail} (--strict)")
     if severities["unknown"] or any(pod.fate == "Unknown" for pod in report.pods):
         return Verdict("unknown", "unknown", detail)
     return Verdict("ok", "warning" if severities else "ok", detail)
 
 
-def _outcome(report: Report) -> str:
+def _outcome(report: Report, options: Options) -> str:
     fates = Counter(pod.fate for pod in report.pods)
     total, started = fates.total(), sum(count for fate, count in fates.items() if fate in STARTED)
-    parts = [_starts(started, total)] if total else []
+    parts = [_starts(started, total, options)] if total else []
     if started and report.needs:
         parts[0] += f" if the cluster meets {plural(len(report.needs), 'need')}"
     if fates["Unknown"]:
@@ -74,7 +75,7 @@ def _outcome(report: Report) -> str:
         parts.append(f"{plural(len(blocked), 'workload')} cannot create pods")
     if waiting := sum(not row.admitted for row in report.queue):
         parts.append(f"{plural(waiting, 'job')} not admitted")
-    return ", ".join(parts) or "no pods to start"
+    return ", ".join(parts) or ("no pods" if options.present else "no pods to start")
 
 
 def fails(finding: Finding, *, strict: bool) -> bool:
@@ -102,8 +103,8 @@ def fix_label(fix: Fix) -> str:
     return "fix (verified)" if fix.verified else "fix (not verified)"
 
 
-def message_label(finding: Finding) -> str:
-    return "Kubernetes says" if finding.existing else "Kubernetes will say"
+def message_label(finding: Finding, options: Options) -> str:
+    return "Kubernetes says" if finding.existing or options.present else "Kubernetes will say"
 
 
 def also_label(finding: Finding) -> str:
@@ -114,16 +115,17 @@ def need_title(need: Need) -> str:
     return f"{need.kind} {qualified(need.namespace, need.name)}".strip()
 
 
-def rest_of(workloads: Sequence[Workload], shown: int) -> str:
+def rest_of(workloads: Sequence[Workload], shown: int, options: Options) -> str:
     """Sums up the workloads after the first `shown`."""
     rest = workloads[shown:]
     started, total = sum(each.started for each in rest), sum(each.fates.total() for each in rest)
     count = f"and {plural(len(rest), 'more workload')}" if shown else plural(len(rest), "workload")
-    return f"{count}, where {_starts(started, total)}" if total else count
+    return f"{count}, where {_starts(started, total, options)}" if total else count
 
 
-def _starts(started: int, total: int) -> str:
-    return f"{f'{started:,} of ' if started < total else ''}{plural(total, 'pod')} will start"
+def _starts(started: int, total: int, options: Options) -> str:
+    verb = "started" if options.present else "will start"
+    return f"{f'{started:,} of ' if started < total else ''}{plural(total, 'pod')} {verb}"
 
 
 def cell_text(value: str | int | bool | None) -> str:

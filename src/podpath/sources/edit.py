@@ -10,7 +10,7 @@ from typing import Any
 from podpath.errors import InputError
 from podpath.kube.document import Document, Edit
 from podpath.kube.objects import dig, with_value
-from podpath.kube.privacy import MARK, private_values
+from podpath.kube.privacy import MARK, is_suspect, private_values
 from podpath.sources.atomic import write_atomically
 from podpath.sources.files import Place
 from podpath.sources.splice import canonical, splices
@@ -20,7 +20,6 @@ from podpath.sources.text import Text, read_bytes
 _MAX_PASSES = 200
 _SHORTEST_SECRET = 6
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_SENSITIVE = re.compile(r"""\bvalue["']?\s*:|passw|secret|token|credential|api_?key|://\S*@""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Rewrite:
         private = _private_lines(self.before)
         for context in (3, 2, 1, 0):
             lines = list(difflib.unified_diff(old, new, self.file, self.file, n=context))
-            if not any(line[0] == " " and (line[1:] in private or _SENSITIVE.search(line)) for line in lines):
+            if not any(line[0] == " " and (line[1:] in private or is_suspect(line)) for line in lines):
                 break
         for value in _secret_texts(self.before, {line[1:] for line in lines[2:] if line[0] in " -"}):
             lines[2:] = [line[0] + line[1:].replace(value, MARK) for line in lines[2:]]

@@ -13,14 +13,11 @@ from typing import Any
 
 from podpath.kube.document import Document
 from podpath.kube.objects import LAST_APPLIED_ANNOTATION, Key, Obj, dig, kind_of, with_value
-from podpath.kube.privacy import MARK
+from podpath.kube.privacy import MARK, NAMED_VALUES, URL_LOGIN, VALUE_MAPS, WORD_LISTS
 
 _ENCODED_MARK = base64.b64encode(MARK.encode()).decode()
 _NUMBERED = re.compile(r"<withheld [0-9]+>")
 _DATA = {"Secret": ("data", "stringData"), "ConfigMap": ("data", "binaryData")}
-_WORD_LISTS = ("args", "command")
-_NAMED_VALUES = ("env", "httpHeaders")
-_VALUE_MAPS = ("volumeAttributes", "options", "parameters")
 _PLAIN_ANNOTATION = re.compile(r"(?!kubernetes\.io/change-cause)([^/]*[.-])?(kubernetes\.io|k8s\.io|helm\.sh)/.*")
 _ALSO_PLAIN = ("deprecated.daemonset.template.generation", "podpath/ignore")
 _LONGEST_PLAIN_ANNOTATION = 256
@@ -84,11 +81,11 @@ class Withholder:
 
     def _field(self, name: str, value: Any) -> Any:
         if name == "url" and isinstance(value, str):
-            return re.sub(r"(?<=//)[^/]*@|\?.*", "", value)
+            return URL_LOGIN.sub("", value).partition("?")[0]
         if isinstance(value, dict):
             if name == "annotations":
                 return {key: self._annotation(key, value) for key in value}
-            if name in _VALUE_MAPS:
+            if name in VALUE_MAPS:
                 return {key: self._mark(key, item) for key, item in value.items()}
             return {key: self._field(key, item) for key, item in value.items() if key != "caBundle"}
         if isinstance(value, list):
@@ -98,9 +95,9 @@ class Withholder:
         return value
 
     def _items(self, name: str, items: list[Any]) -> list[Any]:
-        if name in _WORD_LISTS and items:
+        if name in WORD_LISTS and items:
             return [self._mark(name, items)]
-        if name in _NAMED_VALUES:
+        if name in NAMED_VALUES:
             return [
                 each | {"value": self._mark(str(each.get("name")), each["value"])} if dig(each, "value") else each
                 for each in items

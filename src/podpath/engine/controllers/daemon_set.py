@@ -76,7 +76,7 @@ def reconcile(world: World, key: Key) -> None:
         empty += _surge(world, slots, _pace(slots, surge))
     elif rolls:
         _replace(world, slots, _pace(slots, scaled(limits.get("maxUnavailable"), desired, round_up=True) or 1))
-    if empty:
+    if empty := world.scheduler.chooser.daemon_order(key, empty):
         pod = pod_from_template(daemon_set, revision.template)
         pod["metadata"]["labels"] = labels_of(pod) | {revisions.LABEL: revision.name}
         pod["spec"] = pinned_to(spec, empty[0])

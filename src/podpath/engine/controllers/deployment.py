@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from podpath.engine.admission.memo import per_object
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.controllers.pod_maker import create_child
 from podpath.engine.controllers.revisions import same_template
@@ -64,10 +65,16 @@ class Rollout:
         return True
 
 
+@per_object
+def _without_hash(template: Obj) -> Obj:
+    plain: Obj = with_value(template, _HASH_PATH, None)
+    return plain
+
+
 def rollout_of(store: Store, deployment: Obj) -> Rollout:
-    template = with_value(deployment["spec"]["template"], _HASH_PATH, None)
+    template = _without_hash(deployment["spec"]["template"])
     sets = [each for key, each in store.owned[key_of(deployment)].items() if key.kind == "ReplicaSet"]
-    current = (each for each in sets if same_template(with_value(each["spec"]["template"], _HASH_PATH, None), template))
+    current = (each for each in sets if same_template(_without_hash(each["spec"]["template"]), template))
     new = next(current, None)
     return Rollout(store, deployment, new, [each for each in sets if each is not new])
 

@@ -59,6 +59,9 @@ def create_pods(
     try:
         request = api.prepared(store, pod, api.controller_user(controller))
         shape = api.shape_of(request, source)
+        sibling = next(iter(store.pods_by_owner[key].values()), None)
+        if sibling and sibling.shape.is_like(shape):
+            shape = sibling.shape
         _create_each(request, map(partial(vary, shape), range(count)) if vary else repeat(shape, count), key)
     except Refusal as refusal:
         store.set(CREATE_ERRORS, key, CreateError(refusal.message, refusal, pod, source))

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from operator import attrgetter
 
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.controllers.pod_maker import create_pods, pod_from_template
-from podpath.engine.pod import Pod, changed
+from podpath.engine.pod import FINISHED, Pod, Shape, changed
 from podpath.engine.removal import remove_pod
 from podpath.engine.store import Store
 from podpath.kube.objects import Key, Obj, controller_of, dig
@@ -30,26 +29,30 @@ def reconcile(world: World, key: Key) -> None:
         pod = pod_from_template(replica_set, replica_set["spec"].get("template") or {})
         create_pods(store, replica_set, pod, missing, _NAMES[key.kind])
     elif missing < 0:
-        related = [pod for sibling in (store.owned[parent] if parent else ()) for pod in _active(store, sibling)]
-        crowding = Counter(pod.node for pod in related)
-        for surplus in world.scheduler.chooser.surplus(pods, -missing, lambda each: _worth(each, crowding[each.node])):
+        crowding: Counter[str | None] = Counter()
+        for sibling in store.owned[parent] if parent else ():
+            crowding.update([pod.node for pod in _active(store, sibling)])
+        costs = {shape: _deletion_cost(shape) for shape in {pod.shape for pod in pods}}
+
+        def worth(pod: Pod) -> tuple[int, ...]:
+            return pod.node is not None, pod.phase == "Running", pod.ready, costs[pod.shape], -crowding[pod.node]
+
+        for surplus in world.scheduler.chooser.surplus(pods, -missing, worth):
             remove_pod(store, surplus)
-    pods = _active(store, key) if missing else pods
-    ready = sum(map(attrgetter("ready"), pods))
-    leaving = sum(map(attrgetter("terminating"), store.pods_by_owner[key].values()))
+    pods, owned = _active(store, key) if missing else pods, store.pods_by_owner[key].values()
+    ready = len([pod for pod in pods if pod.ready])
+    leaving = len([pod for pod in owned if pod.terminating]) if len(owned) > len(pods) else 0
     status = {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready, "terminatingReplicas": leaving}
     store.set_status(replica_set, status)
 
 
 def _active(store: Store, key: Key) -> list[Pod]:
-    return [pod for pod in store.pods_by_owner[key].values() if pod.active]
+    return [pod for pod in store.pods_by_owner[key].values() if not (pod.terminating or pod.phase in FINISHED)]
 
 
-def _worth(pod: Pod, crowding: int) -> tuple[int, ...]:
-    """Scaling down removes the pods that sort first."""
-    cost = str(dig(pod.shape.metadata, "annotations", _DELETION_COST))
-    number = int(cost) if cost.isascii() and cost.removeprefix("-").isdigit() else 0
-    return pod.node is not None, pod.phase == "Running", pod.ready, number, -crowding
+def _deletion_cost(shape: Shape) -> int:
+    cost = str(dig(shape.metadata, "annotations", _DELETION_COST))
+    return int(cost) if cost.isascii() and cost.removeprefix("-").isdigit() else 0
 
 
 def _adopt(store: Store, key: Key, spec: Obj) -> None:

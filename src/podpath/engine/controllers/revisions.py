@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from podpath.engine.admission.memo import per_object
 from podpath.engine.apply import SOURCES
 from podpath.engine.names import template_hash
 from podpath.engine.pod import Source
@@ -33,7 +34,12 @@ def revision_for(store: Store, key: Key, template: Obj, prefix: str = "") -> Rev
 
 
 def same_template(one: Obj, other: Obj) -> bool:
-    return one == other or _essence(one) == _essence(other)
+    return one == other or _essence_of(one) == _essence_of(other)
+
+
+@per_object
+def _essence_of(template: Obj) -> Any:
+    return _essence(template)
 
 
 def _essence(value: Any) -> Any:

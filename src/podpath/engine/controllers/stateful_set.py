@@ -69,14 +69,14 @@ def reconcile(world: World, key: Key) -> None:
     update = revisions.revision_for(store, key, obj["spec"]["template"], f"{key.name}-")
     history = store.read(revisions.HISTORY)[key]
     current = next((each for each in history if each.name == dig(obj, "status", "currentRevision")), update)
-    numbered = ((pod.key.name.rpartition("-")[2], pod) for pod in store.pods_by_owner[key].values())
-    pods = {int(number): pod for number, pod in numbered if number.isdecimal()}
+    owned = store.pods_by_owner[key].items()
+    pods = {int(number): pod for each, pod in owned if (number := each.name.rpartition("-")[2]).isdecimal()}
     group = _Set(store, key, obj, pods, update, current)
     check_pod_limit(store, len(group.ordinals) - len(pods), update.source)
     if _scale_up(group) and _scale_down(group) and dig(obj, "spec", "updateStrategy", "type") != "OnDelete":
         _replace_next(group)
-    updated = sum(pod.shape.labels.get(revisions.LABEL) == update.name for pod in pods.values())
-    ready = sum(map(_healthy, pods.values()))
+    updated = [pod.shape.labels.get(revisions.LABEL) for pod in pods.values()].count(update.name)
+    ready = len([pod for pod in pods.values() if pod.ready and not pod.terminating])
     finished = updated == ready == len(pods) == len(group.ordinals)
     status = {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready, "updatedReplicas": updated}
     store.set_status(

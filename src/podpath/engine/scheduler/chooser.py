@@ -56,6 +56,10 @@ class Chooser:
         """Nodes are filtered side by side, and the error that comes back first is the one reported."""
         return errors[0]
 
+    def daemon_order(self, daemon_set: Key, nodes: list[str]) -> list[str]:
+        """A DaemonSet's new pods race each other for quota and for volumes."""
+        return nodes
+
     def next_to_update(self, pods: list[Pod], count: int) -> list[Pod]:
         """A DaemonSet's rollout goes through the nodes in no particular order."""
         return self.surplus(pods, count, lambda _: ())

@@ -105,6 +105,8 @@ class Occupancy:
         """The placed shapes, in any namespace, whose labels match."""
         anchors = selector.anchors
         candidates = self.placed.groups() if anchors is None else self._with(("label", *each) for each in anchors)
+        if anchors is not None and len(selector.requirements) == 1:
+            return list(candidates)
         return [shape for shape in candidates if selector.matches(shape.labels)]
 
     def with_terms_about(self, shape: Shape) -> list[Shape]:

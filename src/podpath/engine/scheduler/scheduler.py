@@ -28,6 +28,8 @@ _GATED = Blocker("SchedulingGated", Reason("gated", messages.GATED, ("spec", "sc
 _NEVER_TRIED = Blocker(None, Reason("no-scheduler", "", ("spec", "schedulerName")))
 _NO_NODES = Blocker("Unschedulable", Reason("no-nodes", messages.NO_NODES))
 _STORAGE_KINDS = frozenset({"PersistentVolume", "StorageClass", "CSINode", "CSIDriver", "CSIStorageCapacity"})
+_FIXED_SELECTORS = frozenset({"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job"})
+"""The scheduler reads only their selectors, which no update can change."""
 _MAX_FUTILE_PREEMPTIONS = 10
 """A preemption that does not help repeats for ever if the victim is replaced. We stop after this many."""
 
@@ -65,6 +67,8 @@ class Scheduler:
         self.queue.wake()
 
     def object_changed(self, change: Change) -> None:
+        if change.key.kind in _FIXED_SELECTORS and change.old and change.new:
+            return
         self._attempt = self._last_failure = None
         if change.key.kind in ("Node", "Namespace"):
             self.queue.wake()

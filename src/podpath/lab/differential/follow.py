@@ -21,6 +21,7 @@ from podpath.engine.scheduler.plugin import Context
 from podpath.engine.scheduler.scheduler import PREEMPTED, Scheduler
 from podpath.engine.simulation import starting_cluster
 from podpath.engine.workloads import workload_of
+from podpath.kube.objects import Key
 from podpath.lab.compare import anonymous, differences
 from podpath.lab.differential.trace import Move, StepTrace, identity, with_revisions
 from podpath.report import Report
@@ -127,6 +128,11 @@ class _ScriptedChooser(Chooser):
         turn = waiting.index(pod.key) if pod.key in waiting else 0
         wanted = theirs[turn % len(theirs)] if theirs else None
         return next((each for each in errors if anonymous(each.message) == wanted), errors[0])
+
+    def daemon_order(self, daemon_set: Key, nodes: list[str]) -> list[str]:
+        app = f"{daemon_set.namespace}/{daemon_set.name}@"
+        order = [move.node for move in self.script.seen.daemons if move.pod.startswith(app)]
+        return sorted(nodes, key=lambda node: order.index(node) if node in order else len(order))
 
     def next_to_update(self, pods: list[Pod], count: int) -> list[Pod]:
         """In the order in which the lab gave the nodes new pods or, failing that, took their old ones."""

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from podpath.engine.scenario import Scenario, Step
 from podpath.engine.scheduler.nodes import required_node_terms
 from podpath.engine.scheduler.plugins.node_affinity import named_nodes
-from podpath.kube.objects import Labels, Obj, controller_of, key_of, labels_of
+from podpath.kube.objects import Key, Labels, Obj, controller_of, key_of, labels_of
 from podpath.lab.differential.world import REVISION
 from podpath.lab.lab import Lab
 from podpath.lab.replay import Replay, replaying
+from podpath.lab.standins.node_agent import claims_of
 from podpath.report import Report
 
 _SCHEDULER = "kube-scheduler"
@@ -40,7 +41,7 @@ class StepTrace(NamedTuple):
     """Whether pending pods were tried again after the step, so that their messages are current."""
     report: Report
     daemons: tuple[Move, ...] = ()
-    """The DaemonSets' new pods, each with the node that it is meant for."""
+    """The DaemonSets' new pods, each with the node that it is meant for. One that got a volume first comes first."""
 
 
 def identity(namespace: str, name: str, labels: Labels) -> str:
@@ -84,15 +85,19 @@ class _Tracer:
         self._replay = replay
         self._labels: dict[tuple[str, str], Labels] = {}
         self._removed: dict[str, Move] = {}
-        self._daemons: list[Move] = []
+        self._daemons: list[tuple[Move, list[Key]]] = []
+        self._served: dict[Key, int] = {}
+        """Claims, numbered in the order in which they were bound."""
 
     def note(self, obj: Obj, gone: bool) -> None:
-        if obj["kind"] == "Pod":
+        if obj["kind"] == "PersistentVolumeClaim" and obj["spec"].get("volumeName"):
+            self._served.setdefault(key_of(obj), len(self._served))
+        elif obj["kind"] == "Pod":
             _, namespace, name = key_of(obj)
             owner = controller_of(obj)
             if (namespace, name) not in self._labels and owner and owner.kind == "DaemonSet":
                 node = obj["spec"].get("nodeName") or min(named_nodes(required_node_terms(obj["spec"])) or [""])
-                self._daemons.append(Move(identity(namespace, name, labels_of(obj)), node))
+                self._daemons.append((Move(identity(namespace, name, labels_of(obj)), node), claims_of(obj)))
             self._labels[namespace, name] = labels_of(obj)
             if gone or obj["metadata"].get("deletionTimestamp"):
                 move = Move(identity(namespace, name, labels_of(obj)), obj["spec"].get("nodeName", ""))
@@ -107,7 +112,13 @@ class _Tracer:
         moves = dict.fromkeys(sorted(self._decisions(processes.log(_SCHEDULER, since))))
         report = with_revisions(replay.report(), self._labels)
         removed = tuple(self._removed.values())
-        return StepTrace(tuple(move for _, move in moves), removed, retry, report, tuple(self._daemons))
+        return StepTrace(tuple(move for _, move in moves), removed, retry, report, tuple(self._daemons_by_luck()))
+
+    def _daemons_by_luck(self) -> list[Move]:
+        def turns(claims: list[Key]) -> list[int]:
+            return [self._served.get(claim, len(self._served)) for claim in claims]
+
+        return [move for move, _ in sorted(self._daemons, key=lambda each: turns(each[1]))]
 
     def _decisions(self, log: str) -> Iterator[tuple[int, Move]]:
         """Binding and eviction run in the background, so each is dated by the attempt that led to it."""

@@ -20,7 +20,9 @@ def card(finding: Finding, anchor: str, options: Options) -> Element:
         el("p.tags", el("span.badge", finding.severity), " ", el("code", finding.code), f" at {finding.stage}"),
         el("h3", wording.cause(finding)),
         *map(_location, finding.locations),
-        el("blockquote", el("b", wording.message_label(finding)), finding.message) if finding.message else None,
+        el("blockquote", el("b", wording.message_label(finding, options)), finding.message)
+        if finding.message
+        else None,
         *(el("p.note", note) for note in finding.notes),
         el("p.note", el("b", f"{wording.also_label(finding).capitalize()} "), also) if also else None,
         _grid(finding, options) if finding.nodes else None,

@@ -21,7 +21,7 @@ def render(report: Report, options: Options) -> str:
     style, script = (files(__package__).joinpath(name).read_text("ascii") for name in ("page.css", "page.js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-    verdict = wording.verdict_of(report, strict=options.strict)
+    verdict = wording.verdict_of(report, options)
     sections = list(_sections(report, options))
     head = el(
         "head",

@@ -180,6 +180,8 @@ class PodTopologySpread(Plugin):
         context = self.context
         chosen = [(index, each) for index, each in enumerate(written) if each.get("whenUnsatisfiable") == action]
         labelled = context.table.mask(True)
+        if not chosen:
+            return [], labelled
         if written is not _SYSTEM_DEFAULTS:
             for _, each in chosen:
                 labelled &= context.table.label(each.get("topologyKey") or "").codes >= 0
@@ -196,9 +198,9 @@ class PodTopologySpread(Plugin):
 def _matching_pods(context: Context, selector: Selector) -> Ints:
     """The row of each. An empty selector counts none."""
     shapes = context.occupancy.matching(selector) if selector.requirements else ()
-    own = (shape for shape in shapes if shape.namespace == context.shape.namespace)
-    rows = [row for pod, row in context.occupancy.pods_of(own) if not pod.terminating]
-    return np.array(rows, np.int64)
+    namespace, placed, rows = context.shape.namespace, context.occupancy.placed, context.table.rows
+    pods = [pod for shape in shapes if shape.namespace == namespace for pod in placed[shape].values()]
+    return np.array([rows[pod.node] for pod in pods if pod.node in rows and not pod.terminating], np.int64)
 
 
 def spread_selector(shape: Shape, written: Obj) -> Selector:
