@@ -9,11 +9,16 @@ from podpath.engine import api
 from podpath.engine.admission import chain, kubectl
 from podpath.engine.admission.request import Refusal
 from podpath.engine.scenario import ADMIN
+from podpath.errors import InputError
 from podpath.kube.objects import with_value
+from podpath.kube.version import KubeVersion
 from podpath.lab.client import ApiError
+from podpath.lab.lab import Lab
+from podpath.lab.programs import find_control_plane
 from tests.admission.builders import namespace
 from tests.admission.mutants import SAMPLES, mutants
 from tests.policy.clusters import cluster_with
+from tests.programs import skip_or_fail
 
 pytestmark = pytest.mark.slow
 
@@ -67,3 +72,15 @@ def test_pod_security_is_the_servers_word_for_word(lab, level):
     store = cluster_with(guarded).store
     pods = [with_value(each, ("metadata", "namespace"), level) for each in SAMPLES if each["kind"] == "Pod"]
     assert [each for sample in pods for each in disagreements(lab, store, sample)] == []
+
+
+def test_the_older_server_takes_and_refuses_the_same_objects():
+    version = KubeVersion(33)
+    try:
+        find_control_plane(version)
+    except InputError as missing:
+        skip_or_fail(str(missing))
+    store = cluster_with(version=version).store
+    with Lab(version) as lab:
+        differing = [each for sample in SAMPLES for each in disagreements(lab, store, sample)]
+    assert [label for label, theirs, ours in differing if bool(theirs) != bool(ours)] == []

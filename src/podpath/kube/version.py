@@ -23,6 +23,11 @@ class KubeVersion:
         return self.minor >= 34
 
     @property
+    def has_volume_attributes_classes(self) -> bool:
+        """Whether `volumeAttributesClassName` is kept."""
+        return self.minor >= 34
+
+    @property
     def preemption_skips_small_nodes(self) -> bool:
         """Whether preemption calls a node "not helpful" when the pod would not fit it even if it were empty."""
         return self.minor >= 34
@@ -44,7 +49,7 @@ class KubeVersion:
 
     @property
     def validates_stateful_set_pods(self) -> bool:
-        """Whether a StatefulSet is refused for a fault in its pod's spec, or only fails to create pods."""
+        """Whether a StatefulSet is refused for a fault in its pod's spec or claims, or only fails to create them."""
         return self.minor >= 34
 
     @property
@@ -56,6 +61,21 @@ class KubeVersion:
     def drops_container_restart_policy(self) -> bool:
         """Whether a `restartPolicy` that makes no sidecar vanishes from a container, or is refused."""
         return self.minor >= 34
+
+    @property
+    def merges_spread_label_keys(self) -> bool:
+        """Whether the API server writes a spread constraint's `matchLabelKeys` into the pod's selector."""
+        return self.minor >= 34
+
+    @property
+    def mirrors_app_armor_fields(self) -> bool:
+        """Whether a container's AppArmor profile is also written into its pod's annotations."""
+        return self.minor < 34
+
+    @property
+    def prints_go_syntax(self) -> bool:
+        """Whether a validation error shows a value in Go's syntax, or as JSON."""
+        return self.minor < 34
 
     def __str__(self) -> str:
         return f"1.{self.minor}"

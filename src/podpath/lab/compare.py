@@ -11,7 +11,10 @@ _SUFFIX = "[bcdfghjklmnpqrstvwxz2456789]"
 _GENERATED_POD = re.compile(rf"[a-z0-9][a-z0-9.-]*-{_SUFFIX}{{5}}(?![a-z0-9])")
 _UID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _KUBECTL_PREFIX = re.compile(r'^error: .*?"[^"]*": ')
-_INTERNALS = re.compile(r'\n@@ |(?<=compilation failed)|(?<=Invalid value: )(?=\{"labels".*"Spec":|\{"Rule")')
+_INTERNALS = re.compile(
+    r"\n@@ |\n\s+core\.\w+\{|(?<=compilation failed)"
+    r'|(?<=Invalid value: )(?=\{"labels".*"Spec":|\{"Rule"|core\.PodTemplateSpec)'
+)
 """From here on a message shows a diff, a Go struct or a CEL compiler's error, which podpath words in its own way."""
 
 

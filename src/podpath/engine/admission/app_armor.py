@@ -22,6 +22,16 @@ def copy_annotations_to_fields(pod: Obj) -> Iterator[Origin]:
             yield Origin(("spec", *path, "securityContext", "appArmorProfile"), "app-armor-annotation")
 
 
+def copy_fields_to_annotations(pod: Obj) -> None:
+    inherited = dig(pod, "spec", "securityContext", "appArmorProfile")
+    names = {kind: name for name, kind in _TYPES.items()}
+    for _, container in podspec.containers(pod["spec"]):
+        profile = dig(container, "securityContext", "appArmorProfile") or inherited or {}
+        local = profile.get("type") == "Localhost" and profile.get("localhostProfile")
+        if value := f"localhost/{local}" if local else names.get(profile.get("type", "")):
+            pod["metadata"].setdefault("annotations", {}).setdefault(ANNOTATION_PREFIX + container["name"], value)
+
+
 def check_annotations(errors: Errors, path: Path, pod: Obj) -> None:
     """`path` is that of the annotations of a pod or a template."""
     for name, value in sorted(annotations_of(pod).items()):

@@ -7,12 +7,14 @@ Each reason's facts hold `field` (the path as Kubernetes prints it), `type` (suc
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from podpath.engine.admission import go_syntax
 from podpath.engine.admission.request import Refusal
 from podpath.engine.reason import Reason
 from podpath.kube.gotext import aggregate, quote, quote_all, to_json
 from podpath.kube.kinds import Resource
 from podpath.kube.names import NameRule
 from podpath.kube.objects import FieldPath, Obj, dig
+from podpath.kube.version import DEFAULT_VERSION, KubeVersion
 
 
 class Part(NamedTuple):
@@ -57,7 +59,10 @@ NO_VALUE = Verbatim()
 
 
 class Errors:
-    def __init__(self) -> None:
+    def __init__(self, version: KubeVersion = DEFAULT_VERSION, *, untyped: bool = False) -> None:
+        """`untyped` is for a custom resource."""
+        self.version = version
+        self._untyped = untyped
         self.reasons: list[Reason] = []
 
     def __len__(self) -> int:
@@ -154,9 +159,16 @@ class Errors:
         words = [field, error_type]
         if value is not NO_VALUE:
             facts["value"] = value
-            words.append(_shown_value(value))
+            words.append(self._shown(value, field, code))
         message = ": ".join([*words, detail] if detail else words)
         self.reasons.append(Reason(code, message, real_path(path), facts=facts))
+
+    def _shown(self, value: Any, field: str, code: str) -> str:
+        if isinstance(value, Verbatim):
+            return value
+        if self.version.prints_go_syntax and (text := go_syntax.printed(value, field, code, untyped=self._untyped)):
+            return text
+        return quote(value) if isinstance(value, str) else to_json(value)
 
     def refuse_if_any(self, resource: Resource, name: str) -> None:
         if self.reasons:
@@ -186,9 +198,3 @@ def differences(old: Any, new: Any) -> Iterator[FieldPath]:
         return
     for step in steps:
         yield from ((step, *rest) for rest in differences(dig(old, step), dig(new, step)))
-
-
-def _shown_value(value: Any) -> str:
-    if isinstance(value, Verbatim):
-        return value
-    return quote(value) if isinstance(value, str) else to_json(value)

@@ -16,6 +16,7 @@ JOB_NAME_LABELS = ("job-name", "batch.kubernetes.io/job-name")
 JOB_UID_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+_STORAGE = ("PersistentVolume", "PersistentVolumeClaim")
 _FIRST_PHASE = {"Namespace": "Active", "PersistentVolume": "Pending", "PersistentVolumeClaim": "Pending"}
 
 
@@ -84,6 +85,8 @@ def _set(holder: Obj, field: str, value: Any) -> None:
 
 def _drop_disabled_fields(request: Request) -> None:
     """Fields behind a feature gate that is off by default are in the schema, and vanish without a word."""
+    if request.key.kind in _STORAGE and not request.store.settings.version.has_volume_attributes_classes:
+        request.obj["spec"].pop("volumeAttributesClassName", None)
     path = TEMPLATE_PATHS.get(request.key.kind)
     spec = None if path is None else dig(request.obj, *path, "spec")
     if spec is None:
@@ -91,6 +94,10 @@ def _drop_disabled_fields(request: Request) -> None:
     spec.pop("hostnameOverride", None)
     if not request.store.settings.version.has_pod_level_resources:
         spec.pop("resources", None)
+    if not request.store.settings.version.has_dynamic_resources:
+        spec.pop("resourceClaims", None)
+        for _, container in podspec.containers(spec):
+            container["resources"].pop("claims", None)
     _drop_image_volumes(spec)
     for (field, _), container in podspec.containers(spec):
         sidecar = field == "initContainers" and podspec.is_sidecar(container)
@@ -121,7 +128,11 @@ def _pod(request: Request) -> None:
     spec = pod["spec"]
     pod["status"] = {"phase": "Pending", "qosClass": podspec.qos_class(spec)}
     request.origins += app_armor.copy_annotations_to_fields(pod)
-    spreads = [(("topologySpreadConstraints", i), c) for i, c in enumerate(spec.get("topologySpreadConstraints", ()))]
+    version = request.store.settings.version
+    if version.mirrors_app_armor_fields:
+        app_armor.copy_fields_to_annotations(pod)
+    merged = spec.get("topologySpreadConstraints", ()) if version.merges_spread_label_keys else ()
+    spreads = [(("topologySpreadConstraints", index), each) for index, each in enumerate(merged)]
     labels = labels_of(pod)
     for path, term in (*affinity_terms(spec), *spreads):
         if "labelSelector" not in term:

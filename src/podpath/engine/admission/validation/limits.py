@@ -146,8 +146,8 @@ def _check_ratio(errors: Errors, path: Path, name: str, given: Mapping[str, Quan
         here = (*path, "maxLimitRequestRatio", key(name))
         if ratio.milli < 1000:
             errors.invalid(here, str(ratio), f"ratio {ratio} is less than 1")
-        if given.get("min") and "max" in given and ratio.milli * given["min"].milli > 1000 * given["max"].milli:
-            widest = given["max"].milli / given["min"].milli
+        least = given["min"].milli if "min" in given else 0
+        if least and "max" in given and ratio.milli / 1000 > (widest := given["max"].milli / least):
             errors.invalid(here, str(ratio), f"ratio {ratio} is greater than max/min = {widest:f}")
     limit, request = given.get("default"), given.get("defaultRequest")
     if not amounts.can_overcommit(name) and None not in (limit, request) and limit != request:

@@ -1,7 +1,6 @@
 """Which rules each kind must meet, and in what order."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from podpath.engine.admission.field_errors import Errors
@@ -79,19 +78,13 @@ _RULES = {
     ),
     "StorageClass": _Rules(storage.check_class, storage.check_class_update),
 }
-_OLDER_STATEFUL_SET = _RULES["StatefulSet"]._replace(
-    create_first=partial(workloads.check_stateful_set, pod_spec=False),
-    update_last=partial(workloads.check_stateful_set_update, pod_spec=False),
-)
 
 
 def field_errors(request: Request, resource: Resource) -> Errors:
-    errors, obj = Errors(), request.obj
+    errors, obj = Errors(request.store.settings.version, untyped=not resource.struct), request.obj
     if request.key.kind == "KubeSchedulerConfiguration":
         return errors
     rules = _RULES.get(request.key.kind, _Rules())
-    if request.key.kind == "StatefulSet" and not request.store.settings.version.validates_stateful_set_pods:
-        rules = _OLDER_STATEFUL_SET
     check_metadata(errors, obj["metadata"], rules.name, built_in=resource.struct is not None)
     if request.old is None:
         for check in filter(None, (rules.create_first, rules.check, rules.create_last)):

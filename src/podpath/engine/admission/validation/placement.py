@@ -58,7 +58,9 @@ def check_spread(errors: Errors, path: Path, constraints: Sequence[Obj]) -> None
                 errors.invalid((*here, "minDomains"), domains, detail)
         for field in ("nodeAffinityPolicy", "nodeTaintsPolicy"):
             errors.one_of((*here, field), constraint.get(field), ("Honor", "Ignore"))
-        _check_label_keys(errors, here, constraint)
+        (_check_label_keys if errors.version.merges_spread_label_keys else _check_unmerged_keys)(
+            errors, here, constraint
+        )
         check_selector(errors, (*here, "labelSelector"), constraint.get("labelSelector"))
 
 
@@ -127,6 +129,17 @@ def _check_pod_term(errors: Errors, path: Path, term: Obj) -> None:
     if not term["topologyKey"]:
         errors.required((*path, "topologyKey"), "can not be empty")
     check_label_name(errors, (*path, "topologyKey"), term["topologyKey"])
+
+
+def _check_unmerged_keys(errors: Errors, path: Path, constraint: Obj) -> None:
+    selector, here = constraint.get("labelSelector"), (*path, "matchLabelKeys")
+    if "matchLabelKeys" in constraint and selector is None:
+        errors.forbidden(here, "must not be specified when labelSelector is not set")
+    used = {*(dig(selector, "matchLabels") or ()), *(each["key"] for each in dig(selector, "matchExpressions") or ())}
+    for index, name in enumerate(constraint.get("matchLabelKeys", ())):
+        check_label_name(errors, (*here, index), name)
+        if name in used:
+            errors.invalid((*here, index), name, "exists in both matchLabelKeys and labelSelector")
 
 
 def _check_label_keys(errors: Errors, path: Path, term: Obj) -> None:

@@ -58,8 +58,8 @@ def check_replication_controller(errors: Errors, controller: Obj) -> None:
     _check_runs_for_ever(errors, spec, "ReplicationController")
 
 
-def check_stateful_set(errors: Errors, stateful_set: Obj, *, new: bool = True, pod_spec: bool = True) -> None:
-    spec = stateful_set["spec"]
+def check_stateful_set(errors: Errors, stateful_set: Obj, *, new: bool = True) -> None:
+    spec, thorough = stateful_set["spec"], errors.version.validates_stateful_set_pods
     if (policy := spec["podManagementPolicy"]) not in ("OrderedReady", "Parallel"):
         errors.invalid((*_SPEC, "podManagementPolicy"), policy, "must be 'OrderedReady' or 'Parallel'")
     _check_stateful_strategy(errors, (*_SPEC, "updateStrategy"), spec["updateStrategy"])
@@ -67,14 +67,14 @@ def check_stateful_set(errors: Errors, stateful_set: Obj, *, new: bool = True, p
         retention = "persistentVolumeClaimRetentionPolicy"
         errors.one_of((*_SPEC, retention, field), spec[retention][field], ("Retain", "Delete"))
     if new:
-        for index, claim in enumerate(spec.get("volumeClaimTemplates", ())):
+        for index, claim in enumerate(spec.get("volumeClaimTemplates", ()) if thorough else ()):
             check_claim_spec(errors, (*_SPEC, "volumeClaimTemplates", index, "spec"), claim["spec"])
         errors.optional_name((*_SPEC, "serviceName"), spec["serviceName"] or None, names.dns_label)
     for path in (("replicas",), ("minReadySeconds",), ("ordinals", "start")):
         errors.not_negative((*_SPEC, *path), dig(spec, *path))
     if _check_own_selector(errors, spec, "statefulset", ""):
         _check_match(errors, spec.get("selector"), spec["template"])
-        (check_template if pod_spec else check_template_metadata)(errors, _TEMPLATE, _as_its_pods(spec))
+        (check_template if thorough else check_template_metadata)(errors, _TEMPLATE, _as_its_pods(spec))
     _check_runs_for_ever(errors, spec, "StatefulSet")
 
 
@@ -97,8 +97,8 @@ def check_selector_kept(errors: Errors, workload: Obj, old: Obj) -> None:
     errors.immutable(_SELECTOR, selector, old["spec"].get("selector"), printing.selector(selector))
 
 
-def check_stateful_set_update(errors: Errors, stateful_set: Obj, old: Obj, *, pod_spec: bool = True) -> None:
-    check_stateful_set(errors, stateful_set, new=False, pod_spec=pod_spec)
+def check_stateful_set_update(errors: Errors, stateful_set: Obj, old: Obj) -> None:
+    check_stateful_set(errors, stateful_set, new=False)
     before, after = (
         {k: v for k, v in each["spec"].items() if k not in _STATEFUL_SET_UPDATABLE} for each in (old, stateful_set)
     )
