@@ -41,6 +41,14 @@ def test_a_node_that_fits_but_scores_worse_is_a_difference():
     assert "podpath's scores are" in follow(THREE_NODES, placed_on("snug")).details[0]
 
 
+@pytest.mark.parametrize(("snug", "agrees"), [(462, True), (463, False), (None, False)])
+def test_every_feasible_node_must_score_as_it_did(snug, agrees):
+    traces = placed_on("a")
+    scores = (("a", 512), ("b", 512), *([("snug", snug)] if snug else []))
+    traces[1] = traces[1]._replace(moves=(Move("default/p", "a", scores=scores),))
+    assert (follow(THREE_NODES, traces) is None) == agrees
+
+
 def test_a_node_that_the_engine_rules_out_is_a_difference():
     assert follow(THREE_NODES, placed_on("tiny")).details[0] == "Kubernetes put default/p on tiny; podpath would not"
 

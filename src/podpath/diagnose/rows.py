@@ -1,5 +1,7 @@
 """The report's plain tables: what became of each pod and document, in Kubernetes' words."""
 
+from functools import cache
+
 from podpath.diagnose.scene import key_of_document
 from podpath.engine.cluster import Cluster
 from podpath.engine.pod import Pod, Shape
@@ -75,9 +77,10 @@ def _queue_rows(store: Store) -> tuple[QueueRow, ...]:
 
 
 def _node_rows(cluster: Cluster) -> tuple[NodeRow, ...]:
-    table, used = cluster.scheduler.nodes(), cluster.scheduler.occupancy.used
+    table = cluster.scheduler.nodes()
+    used = cache(lambda resource: cluster.scheduler.occupancy.used(resource).tolist())
     return tuple(
-        NodeRow(node.name, dict(node.allocatable), {name: int(used(name)[row]) for name in node.allocatable})
+        NodeRow(node.name, dict(node.allocatable), {name: used(name)[row] for name in node.allocatable})
         for row, node in enumerate(table.nodes)
         if not node.ideal
     )

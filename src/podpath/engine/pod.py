@@ -74,6 +74,13 @@ class Shape:
         return amount_of("cpu", totals.get("cpu", 0)), amount_of("memory", totals.get("memory", 0))
 
     @cached_property
+    def scored_as_newcomer(self) -> tuple[int, int]:
+        """The same while the pod is being placed, when the score of how full a node is overlooks pod-level requests."""
+        if "resources" not in self.spec:
+            return self.scored_requests
+        return Shape(self.metadata, {**self.spec, "resources": None}).scored_requests
+
+    @cached_property
     def host_ports(self) -> Mapping[podspec.HostPort, FieldPath]:
         return podspec.host_ports(self.spec)
 

@@ -88,9 +88,10 @@ class Store:
     def put(self, obj: Obj) -> None:
         key = key_of(obj)
         old = self.get(key)
-        if old is not None and (owner := controller_of(old)) and owner != controller_of(obj):
-            self.owned.discard(owner, key)
-        if owner := controller_of(obj):
+        owner = controller_of(obj)
+        if old is not None and (former := controller_of(old)) and former != owner:
+            self.owned.discard(former, key)
+        if owner:
             self.owned.put(owner, key, obj)
         self._by_kind.put(key.kind, key, obj)
         self._by_namespace.put((key.kind, key.namespace), key, obj)

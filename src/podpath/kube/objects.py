@@ -108,8 +108,10 @@ def owner_reference(owner: Obj) -> Obj:
 def dig(value: Any, *path: str | int) -> Any:
     """The value at a path, or None where any part of the path is missing."""
     for part in path:
-        if isinstance(value, dict):
+        if type(value) is dict or isinstance(value, dict):
             value = value.get(part)
+        elif value is None:
+            return None
         elif isinstance(value, list) and isinstance(part, int) and part < len(value):
             value = value[part]
         else:

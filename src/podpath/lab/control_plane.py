@@ -74,6 +74,7 @@ class ControlPlane:
         self.certificate = processes.home / "apiserver.crt"
         self.profiles: Sequence[Obj] = ()
         self.port = 0
+        self._score_flags: tuple[str, ...] = ()
 
     @property
     def server(self) -> str:
@@ -122,6 +123,12 @@ class ControlPlane:
         by_name = {_name_of(each): {**each, "schedulerName": _name_of(each)} for each in ({}, *self.profiles, *added)}
         self.start_scheduler(list(by_name.values()))
 
+    def log_scores(self) -> None:
+        """From now on the scheduler logs each node's score, which is too slow for a large cluster."""
+        if not self._score_flags:
+            self._score_flags = ("--vmodule=schedule_one=10",)
+            self.start_scheduler(self.profiles)
+
     def stop_scheduler(self) -> None:
         self._processes.stop("kube-scheduler")
 
@@ -140,7 +147,7 @@ class ControlPlane:
         }
         self._processes.write("scheduler.json", json.dumps(configuration))
         processes, since = self._processes, self._processes.log_end("kube-scheduler")
-        self._start("kube-scheduler", SCHEDULER_FLAGS)
+        self._start("kube-scheduler", (*SCHEDULER_FLAGS, *self._score_flags))
         processes.wait_until("the scheduler", lambda: SCHEDULER_READY in processes.log("kube-scheduler", since))
 
     def _start(self, name: str, flags: Sequence[str]) -> None:

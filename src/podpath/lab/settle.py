@@ -22,6 +22,8 @@ _BLIND_QUIET = 0.5
 """How long nothing must change on a system that does not tell whether a program is asleep."""
 _BINDER_PERIOD = 0.4
 _ATTACH_PERIOD = 0.4
+_ATTACHMENT, _ATTACH_POLL = "VolumeAttachment", 1.0
+"""The controller sees that a volume was attached or detached half a second after it was."""
 _SECOND_TIMER = 1.3
 """The Job controller gathers changes, and the scheduler polls for bound volumes and backs off, for a second each."""
 _OVERDUE = 5.0
@@ -95,7 +97,7 @@ def _pod_is_due(lab: Lab, pod: Obj, quiet: float) -> bool:
         if not (acting and pod["status"]["phase"] == "Pending" and claims_of(pod)):
             return False
         explained = "containerStatuses" in pod["status"] or mirror.events(pod, "FailedMount", "FailedAttachVolume")
-        return quiet < (_ATTACH_PERIOD if explained else _OVERDUE)
+        return quiet < (_ATTACH_PERIOD if explained else _OVERDUE) or mirror.quiet_for(_ATTACHMENT) < _ATTACH_POLL
     scheduled = condition(pod, "PodScheduled")
     if pod["spec"].get("schedulingGates") or pod["spec"]["schedulerName"] not in lab.control_plane.scheduler_names:
         return False

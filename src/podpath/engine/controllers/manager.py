@@ -51,6 +51,7 @@ class Manager:
     def __init__(self, controllers: tuple[Controller, ...] = CONTROLLERS) -> None:
         self.controllers = controllers
         self._by_kind = {kind: controller for controller in controllers for kind in controller.kinds}
+        self._watchers: dict[str, list[Controller]] = {}
         self._pod_watchers = {
             event: [(each, each.woken_by_pod) for each in controllers if each.woken_by_pod and event in each.pod_events]
             for event in POD_EVENTS
@@ -73,10 +74,12 @@ class Manager:
             self._work[controller, key] = None
 
     def object_changed(self, store: Store, change: Change) -> None:
-        for controller in self.controllers:
-            if change.key.kind in controller.watches or "*" in controller.watches:
-                for key in controller.woken_by(store, change):
-                    self._work[controller, key] = None
+        kind = change.key.kind
+        if kind not in self._watchers:
+            self._watchers[kind] = [each for each in self.controllers if kind in each.watches or "*" in each.watches]
+        for controller in self._watchers[kind]:
+            for key in controller.woken_by(store, change):
+                self._work[controller, key] = None
         for key in owners_of(change) if _is_own_status(change) else (change.key, *owners_of(change)):
             self.wake(key)
 
@@ -91,8 +94,8 @@ class Manager:
             return
         if old and old.owner and not (new and new.owner == old.owner):
             self.wake(old.owner)
-        if new and new.owner:
-            self.wake(new.owner)
+        if new and new.owner and (owner := self._by_kind.get(new.owner.kind)):
+            self._work[owner, new.owner] = None
 
     def reconcile_next(self, world: World) -> None:
         (controller, key), _ = self._work.popitem(last=False)

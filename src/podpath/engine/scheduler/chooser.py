@@ -40,7 +40,7 @@ class Chooser:
         feasible, nodes = len(rows), context.table.size
         if feasible < SMALLEST_SAMPLE:
             return rows
-        start = (_luck(self.seed, pod.key) >> 32) % nodes
+        start = zlib.crc32(pod.key.name.encode(), self.seed) % nodes
         if feasible == nodes:
             return context.table.ring[start : start + min(size, nodes)]
         start = int(rows.searchsorted(start))

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +54,12 @@ class Node:
     @cached_property
     def allocatable(self) -> Mapping[str, int]:
         written = dig(self.obj, "status", "allocatable") or dig(self.obj, "status", "capacity") or {}
-        return {name: min(amount_of(name, amount), LARGEST // 2) for name, amount in written.items()}
+        return {name: _allocatable(name, amount) for name, amount in written.items()}
+
+
+@lru_cache(maxsize=1024)
+def _allocatable(resource: str, written: str | float) -> int:
+    return min(amount_of(resource, written), LARGEST // 2)
 
 
 class Column(NamedTuple):
@@ -72,6 +77,7 @@ class Capacity(NamedTuple):
     amounts: list[int]
     divisor: Ints
     """At least 1."""
+    float_divisor: NDArray[np.float64]
     present: Mask | bool
     """Which nodes have any; True if all do."""
     largest: int
@@ -112,8 +118,8 @@ class NodeTable:
         if resource not in self._capacities:
             column = self.allocatable(resource)
             present = bool((column > 0).all()) or column > 0
-            largest = int(column.max(initial=0))
-            self._capacities[resource] = Capacity(column.tolist(), np.maximum(column, 1), present, largest)
+            divisor, largest = np.maximum(column, 1), int(column.max(initial=0))
+            self._capacities[resource] = Capacity(column.tolist(), divisor, divisor.astype(float), present, largest)
         return self._capacities[resource]
 
     def label(self, key: str) -> Column:

@@ -2,11 +2,11 @@
 
 Kubernetes breaks ties by chance and handles events in no fixed order, so equal inputs need not give equal results. The
 engine is therefore told which pod goes next and where, but never that it may: each placement must pass its own filters
-and, in a step where no pod leaves, score best. Once the lab's moves are used up, the engine is free to make more.
+and, in a step where no pod leaves, score as it did. Once the lab's moves are used up, the engine is free to make more.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -60,6 +60,12 @@ def _who(pod: Pod) -> str:
     return identity(pod.key.namespace, pod.key.name, pod.shape.labels)
 
 
+def _behind_best(scores: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """The engine leaves out what all nodes score alike, so only the gaps compare."""
+    by_node = dict(sorted(scores))
+    return {node: score - max(by_node.values()) for node, score in by_node.items()}
+
+
 @dataclass
 class _Script:
     """What is left of the lab's moves in one step."""
@@ -105,9 +111,10 @@ class _ScriptedChooser(Chooser):
             if script.free:
                 return super().place(context, pod, rows, scores)
             raise _NotNow
-        by_node = dict(zip(names, scores.tolist(), strict=True))
-        if not (script.seen.removed or script.passed_over) and by_node[move.node] < max(by_node.values()):
-            script.outscored.append(f"Kubernetes put {move.pod} on {move.node}; podpath's scores are {by_node}")
+        ours, theirs = _behind_best(zip(names, scores.tolist(), strict=True)), _behind_best(move.scores)
+        if not (script.seen.removed or script.passed_over) and (ours[move.node] or (theirs and ours != theirs)):
+            said = f"Kubernetes put {move.pod} on {move.node} by {theirs}; podpath's scores are {ours}"
+            script.outscored.append(said)
         script.make(move)
         return int(rows[names.index(move.node)])
 
@@ -143,15 +150,19 @@ class _ScriptedChooser(Chooser):
 
     def surplus(self, pods: list[Pod], count: int, worth: Callable[[Pod], tuple[int, ...]]) -> list[Pod]:
         """While other pods come and go, a pod's worth depends on the moment, so the lab's choice comes first."""
-        seen, left, gone = self.script.seen, self.script.removed.copy(), set()
+        seen = self.script.seen
+        left, turns = dict(enumerate(self.script.removed)), {}
         for pod in super().surplus(pods, len(pods), worth):
-            if (place := Move(_who(pod), pod.node or "")) in left:
-                left.remove(place)
-                gone.add(pod.key)
+            if (
+                turn := next((n for n, move in left.items() if move == Move(_who(pod), pod.node or "")), None)
+            ) is not None:
+                del left[turn]
+                turns[pod.key] = turn
         still = not seen.moves and len({move.pod for move in seen.removed}) == 1
-        chosen = super().surplus(pods, count, lambda pod: (*(worth(pod) if still else ()), pod.key not in gone))
+        last = len(self.script.removed)
+        chosen = super().surplus(pods, count, lambda pod: (*(worth(pod) if still else ()), turns.get(pod.key, last)))
         for pod in chosen:
-            if pod.key in gone:
+            if pod.key in turns:
                 self.script.removed.remove(Move(_who(pod), pod.node or ""))
         return chosen
 

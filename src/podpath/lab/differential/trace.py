@@ -19,6 +19,7 @@ _SCHEDULER = "kube-scheduler"
 _LOG_LINE = re.compile(
     r'"Attempting to schedule pod" pod="(?P<tried>[^"]+)"'
     r'|"Attempting to bind pod to node" pod="(?P<bound>[^"]+)" node="(?P<node>[^"]+)"'
+    r'|"Calculated node\'s final score for pod" pod="(?P<scored>[^"]+)" node="(?P<place>[^"]+)" score=(?P<score>\d+)'
     r'|"Preemptor Pod preempted victim Pod".* preemptor="(?P<preemptor>[^"]+)".* node="(?P<cleared>[^"]+)"'
 )
 _MADE_BY_KUBERNETES = ("ReplicaSet", "Pod", "PersistentVolumeClaim", "PersistentVolume", "VolumeAttachment")
@@ -30,6 +31,8 @@ class Move(NamedTuple):
     """See `identity`."""
     node: str
     preempts: bool = False
+    scores: tuple[tuple[str, int], ...] = ()
+    """Of every feasible node, if there were several."""
 
 
 class StepTrace(NamedTuple):
@@ -67,6 +70,7 @@ def trace(lab: Lab, scenario: Scenario, patience: float = 0) -> list[StepTrace]:
     Trying pending pods again costs as much as several steps, so it is done only halfway and at the end. A run with
     `patience` does it after every step, and waits that many seconds more.
     """
+    lab.control_plane.log_scores()
     steps = scenario.steps
     retried = steps if patience else (steps[len(steps) // 2], steps[-1])
     try:
@@ -123,11 +127,16 @@ class _Tracer:
     def _decisions(self, log: str) -> Iterator[tuple[int, Move]]:
         """Binding and eviction run in the background, so each is dated by the attempt that led to it."""
         attempts: dict[str, int] = {}
+        scores: dict[str, dict[str, int]] = {}
         for line in _LOG_LINE.finditer(log):
             if line["tried"]:
-                attempts[line["tried"]] = line.start()
+                attempts[line["tried"]], scores[line["tried"]] = line.start(), {}
+                continue
+            if line["scored"]:
+                scores.setdefault(line["scored"], {})[line["place"]] = int(line["score"])
                 continue
             pod = line["bound"] or line["preemptor"]
             namespace, _, name = pod.partition("/")
             who = identity(namespace, name, self._labels.get((namespace, name), {}))
-            yield attempts.get(pod, 0), Move(who, line["node"] or line["cleared"], bool(line["preemptor"]))
+            node, ranking = line["node"] or line["cleared"], tuple(sorted(scores.get(pod, {}).items()))
+            yield attempts.get(pod, 0), Move(who, node, bool(line["preemptor"]), ranking)

@@ -28,7 +28,9 @@ class _Gauge(NamedTuple):
     def percent(self, amounts: Ints) -> Ints:
         """Of each node's capacity, rounded down. Floats divide several times as fast, where they are exact."""
         if self.capacity.largest < _EXACT_AS_FLOAT:
-            return (amounts * MAX_SCORE / self.capacity.divisor).astype(np.int64)
+            scaled = amounts * float(MAX_SCORE)
+            scaled /= self.capacity.float_divisor
+            return scaled.astype(np.int64)
         return amounts * MAX_SCORE // self.capacity.divisor
 
     def taken(self) -> Ints:
@@ -42,7 +44,7 @@ def _gauges(context: Context, resources: list[Obj] | None, *, with_floor: bool) 
         name = column = each.get("name") or ""
         wanted = shape.requests.get(name, 0)
         if with_floor and name in SCORED:
-            column, wanted = SCORED[name], shape.scored_requests[name == "memory"]
+            column, wanted = SCORED[name], shape.scored_as_newcomer[name == "memory"]
         if wanted or name in _ALWAYS_CHECKED:
             used, capacity = context.occupancy.used(column), context.table.capacity(name)
             gauges.append(_Gauge(used, min(wanted, LARGEST), capacity, int(each.get("weight") or 1)))
@@ -93,7 +95,8 @@ class NodeResourcesFit(Plugin):
             if self._strategy == "RequestedToCapacityRatio":
                 score = self._on_curve(score)
                 weight = weight * (score > 0)
-            total, weights = total + score * weight, weights + weight
+            total += score * weight
+            weights = weights + weight
         return np.asarray(self._mean(total, weights))
 
     def rate(self, row: int) -> int:
@@ -109,8 +112,7 @@ class NodeResourcesFit(Plugin):
                         continue
                 total += score * weight
                 weights += weight
-        rating: int = self._mean(total, weights)
-        return rating
+        return int(self._mean(total, weights)) if self._points or not weights else total // weights
 
     def _is_ignored(self, resource: str) -> bool:
         if "/" not in resource:
@@ -149,24 +151,28 @@ class BalancedAllocation(Plugin):
         return plugin if any(gauge.wanted for gauge in plugin._scored) else None
 
     def rate_all(self) -> Ints:
-        shares = [gauge.taken() / gauge.capacity.divisor for gauge in self._scored]
+        shares = [gauge.taken() / gauge.capacity.float_divisor for gauge in self._scored]
         present = [gauge.capacity.present for gauge in self._scored]
-        ratings: Ints = ((1 - _deviation(shares, present)) * MAX_SCORE).astype(np.int64)
+        if len(shares) == 2:
+            deviation = abs((shares[0] - shares[1]) / 2) * (present[0] & present[1])
+        else:
+            deviation = _standard_deviation(shares, present)
+        ratings: Ints = ((1 - deviation) * MAX_SCORE).astype(np.int64)
         return ratings
 
     def rate(self, row: int) -> int:
-        shares, present = [], []
+        shares = []
         for used, wanted, capacities in self._cells:
-            taken, capacity = used[row] + wanted, capacities[row]
-            shares.append(taken / capacity if taken < capacity else 1.0)
-            present.append(capacity > 0)
-        return int((1 - _deviation(shares, present)) * MAX_SCORE)
+            if (capacity := capacities[row]) > 0:
+                taken = used[row] + wanted
+                shares.append(taken / capacity if taken < capacity else 1.0)
+        if len(self._cells) == len(shares) == 2:
+            return int((1 - abs((shares[0] - shares[1]) / 2)) * MAX_SCORE)
+        return int((1 - _standard_deviation(shares, [True] * len(shares))) * MAX_SCORE) if shares else MAX_SCORE
 
 
-def _deviation(shares: list[Any], present: list[Any]) -> Any:
+def _standard_deviation(shares: list[Any], present: list[Any]) -> Any:
     """Among the resources that are present; for one node, or for all at once."""
-    if len(shares) == 2:
-        return abs((shares[0] - shares[1]) / 2) * (present[0] & present[1])
     number = np.maximum(sum(present), 1)
     mean = sum(share * has for share, has in zip(shares, present, strict=True)) / number
     return np.sqrt(sum((share - mean) ** 2 * has for share, has in zip(shares, present, strict=True)) / number)

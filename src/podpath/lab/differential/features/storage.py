@@ -1,7 +1,7 @@
 """Claims on provisioned and on static volumes, attach limits, storage capacity, and inline disks."""
 
 from podpath.engine.scheduler.nodes import HOSTNAME, ZONE
-from podpath.kube.objects import Obj
+from podpath.kube.objects import Obj, dig
 from podpath.lab.differential.world import ZONES, Change, Feature, Workload, World, make, requirement
 
 STORAGE = "storage.k8s.io/v1"
@@ -60,7 +60,10 @@ class _Claims(Feature):
         if claim["spec"]["accessModes"] == ["ReadWriteOnce"]:
             workload.replicas = 1  # which of several new pods gets the disk is a race
         source = {"claimName": claim["metadata"]["name"], "readOnly": world.chance(0.15)}
-        workload.mount({"persistentVolumeClaim": source})
+        mounted = [dig(each, "persistentVolumeClaim", "claimName") for each in workload.pod.get("volumes", ())]
+        # A pod that lists an unbound claim twice fails its first binding, and other pods overtake it by chance.
+        if source["claimName"] not in mounted or (workload.kind == "Pod" and claim in workload.companions):
+            workload.mount({"persistentVolumeClaim": source})
 
 
 class DynamicVolumes(_Claims):
