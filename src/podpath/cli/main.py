@@ -70,7 +70,7 @@ class _Version(argparse.Action):
 
 
 def build_parser(chosen: Collection[str]) -> argparse.ArgumentParser:
-    """Lists every command, and loads the options of the chosen ones."""
+    """Has the chosen commands with their options or, if none is known, lists them all."""
     parser = _Parser(
         prog="podpath",
         description="Will these pods start? If not, why, and what is the smallest fix?",
@@ -79,8 +79,8 @@ def build_parser(chosen: Collection[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for name in [each for each in COMMANDS if each in chosen] or COMMANDS:
+        command = commands.add_parser(name, help=COMMANDS[name], formatter_class=argparse.RawDescriptionHelpFormatter)
         if name in chosen:
             module = importlib.import_module(f"podpath.cli.{name.replace('-', '_')}")
             command.description = module.__doc__

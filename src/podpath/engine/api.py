@@ -37,9 +37,9 @@ def get(store: Store, key: Key) -> Obj | None:
     return as_json(store.pods[key]) if key in store.pods else store.get(key)
 
 
-def create(store: Store, obj: Obj, user: User, source: Source | None = None) -> Key:
+def create(store: Store, obj: Obj, user: User, source: Source | None = None, *, stored_form: bool = False) -> Key:
     """`obj` has its namespace set, if its kind has one. `source` is where a pod was written."""
-    request = prepared(store, obj, user, source)
+    request = prepared(store, obj, user, source, stored_form=stored_form)
     chain.charge(request)
     if get(store, request.key) is not None:
         message = f'{resources.resource_of(request).qualified} "{request.key.name}" already exists'
@@ -54,13 +54,14 @@ def create(store: Store, obj: Obj, user: User, source: Source | None = None) -> 
     return request.key
 
 
-def prepared(store: Store, obj: Obj, user: User, source: Source | None = None) -> Request:
+def prepared(store: Store, obj: Obj, user: User, source: Source | None = None, *, stored_form: bool = False) -> Request:
     """A create that has passed everything but quota, and is not yet stored."""
     key, metadata = key_of(obj), dict(obj.get("metadata") or {})
     if not key.name and metadata.get("generateName"):
         key = next(names.free_names(store, key._replace(name=metadata["generateName"])))
     metadata.update(name=key.name, uid=logical_uid(store.time + 1))
     request = Request(store, "CREATE", key, {**obj, "metadata": metadata}, user, document=_applied(store, user, source))
+    request.stored_form = stored_form
     chain.prepare(request)
     return request
 

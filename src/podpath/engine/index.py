@@ -30,10 +30,10 @@ class Index(Generic[Group, K, V]):
         return self._buckets.keys()
 
     def put(self, group: Group, key: K, value: V) -> None:
-        bucket = self._owned.get(group)
-        if bucket is None:
-            bucket = self._own(group)
-        bucket[key] = value
+        try:
+            self._owned[group][key] = value
+        except KeyError:
+            self._own(group)[key] = value
 
     def discard(self, group: Group, key: K) -> None:
         if key not in self._buckets.get(group, _EMPTY):

@@ -3,9 +3,7 @@
 from dataclasses import dataclass, replace
 
 from podpath.engine.addons import with_addons
-from podpath.engine.autoscaler import Autoscaler
 from podpath.engine.cluster import Cluster, Progress
-from podpath.engine.existing.load import load_existing
 from podpath.engine.ideal import use_ideal_nodes
 from podpath.engine.scenario import Scenario, Step
 from podpath.kube.objects import Key
@@ -36,10 +34,14 @@ def starting_cluster(scenario: Scenario) -> Cluster:
     cluster = Cluster(with_addons(scenario))
     documents = [*scenario.existing, *(each for step in scenario.steps for each in step.documents)]
     if scenario.settings.pools:
+        from podpath.engine.autoscaler import Autoscaler
+
         cluster.supply = Autoscaler()
     elif cluster.store.is_unknown(Key("Node", "", "")) and not any(each.obj["kind"] == "Node" for each in documents):
         use_ideal_nodes(cluster)
     if scenario.existing:
+        from podpath.engine.existing.load import load_existing
+
         load_existing(cluster.store, scenario.existing, final=not scenario.steps)
         cluster.settle()
     return cluster

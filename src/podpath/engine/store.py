@@ -168,7 +168,7 @@ class Store:
             self.pods_by_claim.discard(claim, pod.key)
 
     def _count(self, pod: Pod, step: int) -> None:
-        if pod.finished:
+        if pod.phase in FINISHED:
             return
         namespace = pod.key.namespace
         if count := self.census[namespace].get(pod.shape, 0) + step:

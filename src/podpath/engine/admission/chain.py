@@ -60,7 +60,8 @@ def prepare(request: Request) -> None:
     if request.operation == "DELETE":
         _run([namespace_lifecycle.admit], request)
     else:
-        _read(request, resource)
+        if not request.stored_form:
+            _read(request, resource)
         _mutate(request, resource)
         _validate(request, resource)
     webhooks.cast_doubts(request, resource)

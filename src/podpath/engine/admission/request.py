@@ -26,6 +26,8 @@ class Request:
     subresource: str = ""
     document: Document | None = None
     """What is being applied, unless a controller makes the request."""
+    stored_form: bool = False
+    """A ReplicaSet made of a stored Deployment's parts. It shares them, and its pod spec is checked with each pod."""
     warnings: list[str] = field(default_factory=list)
     origins: list[Origin] = field(default_factory=list)
     assumed: list[Key] = field(default_factory=list)

@@ -30,7 +30,8 @@ def before_create(request: Request, resource: Resource) -> None:
             obj["status"] = {"phase": _FIRST_PHASE[kind]} if kind in _FIRST_PHASE else {}
     if _counts_generations(request, resource):
         obj["metadata"]["generation"] = 1
-    _drop_disabled_fields(request)
+    if not request.stored_form:
+        _drop_disabled_fields(request)
     if rule := _ON_CREATE.get(kind):
         rule(request)
 

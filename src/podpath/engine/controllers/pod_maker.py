@@ -71,7 +71,7 @@ def create_child(store: Store, owner: Key, child: Obj, controller: str) -> None:
     """Creates a ReplicaSet or Job, whose pod template is written where its owner's is."""
     source = store.read(SOURCES).get(owner)
     try:
-        created = api.create(store, child, api.controller_user(controller))
+        created = api.create(store, child, api.controller_user(controller), stored_form=child["kind"] == "ReplicaSet")
     except Refusal as refusal:
         store.set(CREATE_ERRORS, owner, CreateError(refusal.message, refusal, child, source))
         return

@@ -26,7 +26,7 @@ class Ranking:
                 rating = 0
                 for plugin in self._raters:
                     rating += plugin.rate(row) * plugin.weight
-                ratings[row] = rating
+                ratings.data[row] = rating
         self.stale.clear()
         total = ratings[rows]
         for plugin in self._scorers:

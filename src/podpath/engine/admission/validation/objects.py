@@ -86,7 +86,9 @@ def field_errors(request: Request, resource: Resource) -> Errors:
         return errors
     rules = _RULES.get(request.key.kind, _Rules())
     check_metadata(errors, obj["metadata"], rules.name, built_in=resource.struct is not None)
-    if request.old is None:
+    if request.stored_form:
+        workloads.check_selects_template(errors, obj["spec"]["selector"], obj["spec"]["template"])
+    elif request.old is None:
         for check in filter(None, (rules.create_first, rules.check, rules.create_last)):
             check(errors, obj)
     elif not request.subresource or request.key.kind == "Node":
