@@ -67,4 +67,5 @@ def test_a_promised_place_is_not_guarded_by_its_pods_anti_affinity(bystander):
         nodeSelector={HOST: "node-1"},
         affinity=affinity("podAntiAffinity", {"app": "low"}),
     )
-    assert len(plain_report(run(cluster, [low], [urgent]).cluster).preempted) > 1
+    notes = [note for finding in check(cluster, [low], [urgent]).findings for note in finding.notes]
+    assert "It evicts pods of Deployment default/low over and over: each replacement takes the place first." in notes

@@ -65,7 +65,7 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_apply_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("how objects are applied")
-    group.add_argument("-n", "--namespace", metavar="NAME", help="the namespace of objects that name none")
+    group.add_argument("-n", "--namespace", metavar="NAMESPACE", help="the namespace of objects that name none")
     group.add_argument("--as", dest="user", metavar="USER", help="the user that admission policies see")
     group.add_argument("--as-group", action="append", dest="groups", metavar="GROUP", help="a group of that user")
 

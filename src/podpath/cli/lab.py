@@ -1,10 +1,12 @@
-"""Run a real, throwaway Kubernetes control plane on this machine. It never touches your kubeconfig or clusters.
+"""Runs a real, throwaway Kubernetes control plane on this machine. It never touches your kubeconfig or clusters.
 
 examples:
   podpath lab install                                          download the programs, once
   podpath lab run --nodes 3x4cpu,16Gi -- kubectl get nodes     a lab for one command
   eval "$(podpath lab up)"                                     a lab that stays, used by this shell
   podpath lab down
+
+exit codes: 0 done; 1 `status` finds no lab; 2 bad input or usage, or the lab failed; `run` gives its command's
 """
 
 import argparse

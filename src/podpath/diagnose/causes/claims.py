@@ -1,32 +1,14 @@
-"""Claims that are missing, going, or without a volume."""
+"""Claims that are missing or going."""
 
-import json
-from collections.abc import Iterator
-from typing import NamedTuple
 
-from podpath.diagnose import amounts
-from podpath.diagnose.cause import Cause, Harm, Mark, Remedy, name
+from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.scene import Scene, Subject
-from podpath.diagnose.written import Written, kubectl, stub
+from podpath.diagnose.written import kubectl, stub
 from podpath.engine.reason import Reason
-from podpath.engine.scenario import Step
-from podpath.engine.scheduler.nodes import HOSTNAME, Node
-from podpath.engine.volumes import binder, claims
-from podpath.engine.volumes.claims import CLAIM, VOLUME
-from podpath.kube.objects import Key, Obj, dig, key_of, labels_of
+from podpath.engine.volumes import claims
+from podpath.engine.volumes.claims import CLAIM
+from podpath.kube.objects import Key, Obj
 from podpath.words import near_miss, some_of
-
-_NODE_NAME = ("spec", "nodeName")
-_CLASS = ("spec", "storageClassName")
-_SIZE = ("spec", "resources", "requests", "storage")
-
-
-class Unbound(NamedTuple):
-    code: str
-    headline: str
-    marks: tuple[Mark, ...]
-    notes: tuple[str, ...]
-    remedies: tuple[Remedy, ...]
 
 
 def missing(subject: Subject, reason: Reason) -> Cause:
@@ -40,7 +22,7 @@ def missing(subject: Subject, reason: Reason) -> Cause:
     if elsewhere := [each.namespace for each in scene.store.all(CLAIM) if each.name == key.name]:
         notes.append(f"A claim of that name is in {some_of(elsewhere)}, and a pod sees only its own namespace's.")
     spec: Obj = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-    for storage_class in _provisioning_classes(scene)[:1]:
+    for storage_class in provisioning_classes(scene)[:1]:
         claim = stub(key, spec=spec | {"storageClassName": storage_class})
         remedies.append(
             Remedy(f"create claim {key.name}", "it starts empty; choose its size", Harm.CLUSTER, added=(claim,))
@@ -57,7 +39,7 @@ def unusable(subject: Subject, reason: Reason) -> Cause:
     users = [pod for pod in store.pods_by_claim[key].values() if pod.node]
     marks = (subject.written.mark(reason.path, f"it needs claim {key.name}"),)
     state, notes = "has lost its volume", ["Its volume was deleted; only a new claim can be bound again."]
-    remedies = [_delete_claim(subject, key, "whatever it held")] if subject.workload.kind == "StatefulSet" else []
+    remedies = [delete_claim(subject, key, "whatever it held")] if subject.workload.kind == "StatefulSet" else []
     if reason.code == "claim-deleting":
         state, remedies = "is being deleted", []
         notes = [f"The deletion waits for {some_of([pod.key.name for pod in users])}; no new pod may use the claim."]
@@ -70,92 +52,12 @@ def unusable(subject: Subject, reason: Reason) -> Cause:
             "belongs to something else",
             ["An ephemeral volume's claim is named POD-VOLUME, and that name is taken."],
         )
-        remedies = [_delete_claim(subject, key, "whatever it holds")]
+        remedies = [delete_claim(subject, key, "whatever it holds")]
     summary = f"{name(subject.workload)} cannot use claim {key.name}, which {state}"
     return Cause("claim-unusable", subject.workload, summary, "volumes", marks, tuple(notes), tuple(remedies), root=key)
 
 
-def unbound_cause(subject: Subject, reason: Reason) -> Cause:
-    found = _never_chosen(subject, reason) or unbound(subject, reason, None)
-    summary = f"{name(subject.workload)} waits for a volume: {found.headline}"
-    return Cause(
-        found.code,
-        subject.workload,
-        summary,
-        "volumes",
-        found.marks,
-        found.notes,
-        found.remedies,
-        root=reason.objects[0],
-    )
-
-
-def unbound(subject: Subject, reason: Reason, node: Node | None) -> Unbound:
-    """`node` is where the volume would have to be, for a claim that waits for its first consumer."""
-    scene, key = subject.scene, reason.objects[0]
-    claim = scene.store.get(key) or {}
-    written = scene.written(key) or Written(subject.written.document, subject.written.place(reason.path))
-    if leftover := _leftover(subject, reason, claim, written):
-        return leftover
-    wanted = claims.class_name(claim)
-    volumes = [each for each in scene.store.all(VOLUME).values() if (claims.class_name(each) or "") == (wanted or "")]
-    if pinned := claim["spec"].get("volumeName"):
-        volumes = list(filter(None, [scene.store.get(Key(VOLUME, "", pinned))]))
-    elif claims.class_of(scene.store, claim) is None and wanted != "" and not volumes:
-        return _without_class(scene, key, wanted, written)
-    elif claims.has_provisioner(scene.store, claim):
-        marks = scene.marks(claims.class_key(claim), ("allowedTopologies",), "it makes volumes only here")
-        headline = f"class {wanted} cannot make the volume of claim {key.name} on any node that the pod may use"
-        return Unbound(
-            "no-volume",
-            headline,
-            (written.mark(_CLASS, "this class"), *marks),
-            (),
-            tuple(_use_class(scene, written, wanted)),
-        )
-    return _without_volume(subject, claim, written, volumes, node)
-
-
-def _never_chosen(subject: Subject, reason: Reason) -> Unbound | None:
-    """It is the scheduler that tells a waiting claim where its first consumer goes."""
-    scene, written, key = subject.scene, subject.written, reason.objects[0]
-    claim, node = scene.store.get(key) or {}, subject.pod.shape.spec.get("nodeName")
-    if not (node and claims.waits_for_consumer(scene.store, claim)):
-        return None
-    marks = (
-        written.mark(_NODE_NAME, "this skips the scheduler"),
-        *scene.marks(claims.class_key(claim), ("volumeBindingMode",), "its claims wait for the scheduler's choice"),
-    )
-    unpin = written.edit(_NODE_NAME, None)
-    remedies = [Remedy("remove nodeName", "the scheduler chooses the node", Harm.SLIGHT, (unpin,))]
-    if host := labels_of(scene.store.get(Key("Node", "", node)) or {}).get(HOSTNAME):
-        edits = (unpin, written.edit(("spec", "nodeSelector", HOSTNAME), host))
-        remedies.insert(0, Remedy(f"ask for {node} with a nodeSelector, not nodeName", "none", Harm.NONE, edits))
-    headline = f"claim {key.name} waits for the scheduler to choose a node, and nodeName skips the scheduler"
-    return Unbound("claim-needs-scheduler", headline, marks, (), tuple(remedies))
-
-
-def _leftover(subject: Subject, reason: Reason, claim: Obj, written: Written) -> Unbound | None:
-    """A StatefulSet reuses a claim of the right name, whatever its template now says."""
-    place = subject.written.place(reason.path)
-    template = dig(subject.written.document.obj, *place) if "volumeClaimTemplates" in place else None
-    if not isinstance(template, dict):
-        return None
-    now, then = claims.class_name(template), claims.class_name(claim)
-    if now == then or (now is None and written.get(*_CLASS) is None):
-        return None
-    key = key_of(claim)
-    marks = (
-        Mark(subject.written.document, (*place, *_CLASS), "this has no effect on a claim that exists"),
-        written.mark(_CLASS, f"claim {key.name} was made with this class"),
-    )
-    headline = f"claim {key.name} is left from an earlier install, still names class {then}, and is reused"
-    return Unbound(
-        "claim-left-over", headline, marks, (), (_delete_claim(subject, key, "nothing else: it never had a volume"),)
-    )
-
-
-def _delete_claim(subject: Subject, key: Key, destroyed: str) -> Remedy:
+def delete_claim(subject: Subject, key: Key, destroyed: str) -> Remedy:
     """A controller makes the claim again only with a new pod, so the waiting pod goes too."""
     keys = [key, subject.pod.key] if subject.pod.owner else [key]
     return Remedy(
@@ -167,30 +69,7 @@ def _delete_claim(subject: Subject, key: Key, destroyed: str) -> Remedy:
     )
 
 
-def _without_class(scene: Scene, key: Key, wanted: str | None, written: Written) -> Unbound:
-    known = scene.names("StorageClass")
-    notes = (f"The classes are {some_of(known, 5)}." if known else "There is no StorageClass at all.",)
-    remedies = tuple(_use_class(scene, written, wanted)) or tuple(_add_volume(scene, scene.store.get(key) or {}, None))
-    if wanted is None:
-        mark = written.mark(("spec",), "this names no class")
-        return Unbound(
-            "storage-class-missing",
-            f"claim {key.name} names no class, and none is the default",
-            (mark,),
-            notes,
-            remedies,
-        )
-    mark = written.mark(_CLASS, "there is no such class")
-    return Unbound(
-        "storage-class-missing",
-        f"claim {key.name} names class {wanted}, which does not exist",
-        (mark,),
-        notes,
-        remedies,
-    )
-
-
-def _provisioning_classes(scene: Scene) -> list[str]:
+def provisioning_classes(scene: Scene) -> list[str]:
     """The default first."""
     default = claims.default_class(scene.store)
     classes = scene.store.all("StorageClass")
@@ -199,93 +78,3 @@ def _provisioning_classes(scene: Scene) -> list[str]:
         for key in sorted(classes, key=lambda each: each != default)
         if classes[key]["provisioner"] != claims.NO_PROVISIONER
     ]
-
-
-def _use_class(scene: Scene, written: Written, wanted: str | None) -> Iterator[Remedy]:
-    known = scene.names("StorageClass")
-    if wanted and wanted not in known and (meant := near_miss(wanted, known)):
-        yield Remedy(f"use class {meant}", "none", Harm.NONE, (written.edit(_CLASS, meant),))
-    for other in [each for each in _provisioning_classes(scene) if each != wanted][:2]:
-        yield Remedy(
-            f"use class {other}", "the volume is of that class's kind", Harm.MODERATE, (written.edit(_CLASS, other),)
-        )
-
-
-def _without_volume(subject: Subject, claim: Obj, written: Written, volumes: list[Obj], node: Node | None) -> Unbound:
-    scene, key = subject.scene, key_of(claim)
-    marks = [
-        written.mark(
-            ("spec", "volumeName") if claim["spec"].get("volumeName") else _SIZE, "no free volume suits this claim"
-        )
-    ]
-    faults, remedies = [], []
-    for volume in sorted(volumes, key=lambda each: dig(each, "status", "phase") == "Bound"):
-        fault, remedy = _fault(scene, claim, written, volume)
-        faults.append(f"{volume['metadata']['name']} {fault}")
-        remedies += remedy
-        if len(marks) == 1 and remedy:
-            marks += scene.marks(key_of(volume), ("spec",), f"this volume {fault}")
-    notes = (
-        [f"Of its volumes, {some_of(faults, 4, '; ')}."]
-        if faults
-        else ["No volume is of its class, and nothing makes any."]
-    )
-    remedies += [*_use_class(scene, written, claims.class_name(claim)), *_add_volume(scene, claim, node)]
-    headline = f"no free volume suits claim {key.name} ({amounts.of_claim(claim)})"
-    return Unbound("no-volume", headline, tuple(marks), tuple(notes), tuple(remedies))
-
-
-def _fault(scene: Scene, claim: Obj, written: Written, volume: Obj) -> tuple[str, list[Remedy]]:
-    """Why a volume does not serve a claim, and how it might."""
-    key, spec, field = key_of(volume), volume["spec"], binder.mismatch(claim, volume)
-    if dig(volume, "status", "phase") == "Released":
-        return "is Released, and is never reused by itself", list(_reclaim(key))
-    if holder := dig(spec, "claimRef", "name"):
-        return f"is taken by claim {holder}", []
-    if field is None:
-        return "is on a node that the pod may not use, or goes to another of its claims", []
-    if field == "resources":
-        size = str(claims.capacity(volume))
-        harm = amounts.harm_of_cut(claims.requested_size(claim).value, claims.capacity(volume).value)
-        remedy = Remedy(f"lower the claim's size to {size}", "a smaller volume", harm, (written.edit(_SIZE, size),))
-        return f"has only {size}", [remedy]
-    if field == "selector":
-        edit = written.edit(("spec", field), None)
-        return "lacks the labels that it selects", [
-            Remedy("remove the claim's selector", "any volume may serve", Harm.SEVERE, (edit,))
-        ]
-    value = spec.get(field, "")
-    text = ", ".join(value) if isinstance(value, list) else value or "none"
-    edit = written.edit(("spec", field), value)
-    return f"has {field} {text}", [
-        Remedy(f"set the claim's {field} to {text}", "it gets that kind of volume", Harm.SEVERE, (edit,))
-    ]
-
-
-def _reclaim(key: Key) -> Iterator[Remedy]:
-    patch = {"spec": {"claimRef": None}}
-    step = Step("fix", (stub(key, spec=patch["spec"]),), patch=True)
-    yield Remedy(
-        f"clear the claimRef of volume {key.name}",
-        "the new claim gets the old claim's data",
-        Harm.SLIGHT,
-        rewrite=lambda steps: (*steps, step),
-        command=kubectl("patch", key, "--type=merge", "-p", json.dumps(patch)),
-    )
-
-
-def _add_volume(scene: Scene, claim: Obj, node: Node | None) -> Iterator[Remedy]:
-    key, wanted = key_of(claim), claim["spec"]
-    volume = Key(VOLUME, "", wanted.get("volumeName") or f"{key.namespace}-{key.name}")
-    spec = {
-        "capacity": {"storage": str(claims.requested_size(claim))},
-        **{field: wanted[field] for field in ("accessModes", "storageClassName", "volumeMode") if field in wanted},
-        "csi": {"driver": "your-driver", "volumeHandle": volume.name},
-    }
-    if node and HOSTNAME in node.labels:
-        on_node = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": [node.labels[HOSTNAME]]}]}
-        spec["nodeAffinity"] = {"required": {"nodeSelectorTerms": [on_node]}}
-    document = stub(volume, spec=spec).edited(("metadata", "labels"), dig(wanted, "selector", "matchLabels"))
-    if scene.store.get(volume) is None:
-        summary = f"add a volume of {claims.requested_size(claim)} for claim {key.name}"
-        yield Remedy(summary, "a disk to provide; fill in its source", Harm.NEW_NODES, added=(document,))

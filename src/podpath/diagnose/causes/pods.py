@@ -4,7 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from podpath.diagnose.cause import Cause, Harm, Remedy, name
-from podpath.diagnose.causes import batch, claims, configuration, devices, refusals, scheduling, sharing, untried
+from podpath.diagnose.causes import (
+    batch,
+    claims,
+    configuration,
+    devices,
+    refusals,
+    scheduling,
+    sharing,
+    unbound,
+    untried,
+)
 from podpath.diagnose.causes.refusals.refused import Refused
 from podpath.diagnose.causes.scheduling.analysis import is_older
 from podpath.diagnose.scale_up import with_pools
@@ -37,7 +47,7 @@ EXPLAINERS: dict[str, Callable[[Subject, Reason], Cause]] = {
     "preference-unreadable": untried.unreadable_preference,
     "claim-missing": claims.missing,
     "claim-not-created": _claim_not_created,
-    "claim-unbound": claims.unbound_cause,
+    "claim-unbound": unbound.unbound_cause,
     **dict.fromkeys(("claim-deleting", "claim-lost", "claim-not-owned"), claims.unusable),
     **devices.EXPLAINERS,
     "multi-attach": sharing.multi_attach,

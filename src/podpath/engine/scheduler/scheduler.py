@@ -43,6 +43,10 @@ PREEMPTED: Table[int, Eviction] = Table("the scheduler's victims, by their time 
 _PREEMPTIONS: Table[int, int] = Table("how often each pod has preempted")
 
 
+def preempts_in_vain(store: Store, pod: Pod) -> bool:
+    return store.read(_PREEMPTIONS).get(pod.created, 0) >= _MAX_FUTILE_PREEMPTIONS
+
+
 class Scheduler:
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -211,10 +215,9 @@ class Scheduler:
 
     def _evict_for(self, pod: Pod, candidate: Candidate) -> str | None:
         store, node = self.store, self.occupancy.table.names[candidate.row]
-        times = store.read(_PREEMPTIONS).get(pod.created, 0)
-        if times >= _MAX_FUTILE_PREEMPTIONS:
+        if preempts_in_vain(store, pod):
             return None
-        store.set(_PREEMPTIONS, pod.created, times + 1)
+        store.set(_PREEMPTIONS, pod.created, store.read(_PREEMPTIONS).get(pod.created, 0) + 1)
         self.choices += 1
         for victim in candidate.victims:
             if not victim.terminating:

@@ -11,7 +11,7 @@ from podpath.diagnose.causes.scheduling import devices, neighbours, nodes, resou
 from podpath.diagnose.causes.scheduling.analysis import Analysis, Constraint, Explainer, Explanation
 from podpath.diagnose.scene import Subject
 from podpath.engine.scheduler.attempt import Attempt
-from podpath.engine.scheduler.scheduler import PREEMPTED
+from podpath.engine.scheduler.scheduler import PREEMPTED, preempts_in_vain
 from podpath.engine.workloads import workload_of
 from podpath.report import NodeVerdict
 from podpath.words import plural, some_of
@@ -109,7 +109,10 @@ def _evictions(analysis: Analysis) -> Iterator[str]:
     if evictors := sorted(name(by) for victim, by in pairs if victim == own):
         yield f"It lost its place to {some_of(evictors)}, of higher priority."
     if victims := sorted(name(victim) for victim, by in pairs if by == own):
-        yield f"It evicted pods of {some_of(victims)}, and that was not enough."
+        if preempts_in_vain(store, analysis.subject.pod):
+            yield f"It evicts pods of {some_of(victims)} over and over: each replacement takes the place first."
+        else:
+            yield f"It evicted pods of {some_of(victims)}, and that was not enough."
 
 
 def _outlook(analysis: Analysis) -> str:

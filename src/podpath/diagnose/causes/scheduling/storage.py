@@ -1,9 +1,9 @@
 """A pod whose volumes keep it off nodes: by where they are, who holds them, or how many a node can take."""
 
 from podpath.diagnose.cause import Harm, Remedy, name
-from podpath.diagnose.causes import claims as claim_causes
 from podpath.diagnose.causes import sharing
 from podpath.diagnose.causes.scheduling.analysis import Analysis, Constraint, Explainer, Explanation
+from podpath.diagnose.causes.unbound import unbound
 from podpath.engine.reason import Reason
 from podpath.engine.scheduler.plugins.volume_restrictions import disks_conflict
 from podpath.engine.volumes import claims
@@ -37,7 +37,7 @@ def _explain_location(analysis: Analysis, constraint: Constraint) -> Explanation
 
 
 def _explain_unavailable(analysis: Analysis, constraint: Constraint) -> Explanation:
-    found = claim_causes.unbound(analysis.subject, constraint.reason, analysis.node)
+    found = unbound(analysis.subject, constraint.reason, analysis.node)
     return Explanation(found.code, found.headline, found.marks, found.notes, found.remedies)
 
 
