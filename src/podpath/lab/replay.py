@@ -21,6 +21,7 @@ from podpath.report import RefusedRow, Report
 PATIENT = 1.5
 """A `quiet` that waits out each of Kubernetes' one-second timers, whatever the lab's state shows."""
 
+_LONGEST_DELAY = 0.15
 _RETRY = "podpath.lab/retry"
 _TRIED = ("Unschedulable", "SchedulerError")
 _INERT = ("Namespace", "PriorityClass", "RuntimeClass", "ConfigMap", "Secret", "LimitRange", "ServiceAccount")
@@ -133,5 +134,9 @@ def _wakes_a_controller(obj: Obj) -> bool:
 @contextmanager
 def replaying(lab: Lab, settings: Settings, quiet: float = 0) -> Iterator[Replay]:
     replay = Replay(lab, settings, quiet)
-    with lab.mirror.listening(replay.observer.note):
-        yield replay
+    lab.stand_ins.delay = min(quiet / 2, _LONGEST_DELAY)
+    try:
+        with lab.mirror.listening(replay.observer.note):
+            yield replay
+    finally:
+        lab.stand_ins.delay = 0

@@ -1,6 +1,5 @@
 """Claims that are missing or going."""
 
-
 from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.scene import Scene, Subject
 from podpath.diagnose.written import kubectl, stub

@@ -21,6 +21,8 @@ class StandIns:
             "VolumeAttachment": partial(storage.attach, api),
             "Pod": self.node_agent.tend,
         }
+        self.delay = 0.0
+        """They act once nothing has changed for this long. A real kubelet is far slower than the controllers."""
         self._mirror = mirror
         self._enabled = enabled
         self._acting = threading.Lock()
@@ -42,7 +44,7 @@ class StandIns:
     def act(self) -> None:
         """Does all that is due now."""
         with self._acting:
-            if not self._enabled or self._seen == self._mirror.changes:
+            if not self._enabled or self._seen == self._mirror.changes or self._mirror.quiet_for() < self.delay:
                 return
             self._seen = self._mirror.changes
             for kind, duty in self._duties.items():
