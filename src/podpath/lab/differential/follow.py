@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from podpath.diagnose.rows import plain_report
+from podpath.engine.cluster import Cluster
 from podpath.engine.pod import Pod, Shape, changed
 from podpath.engine.reason import Reason
 from podpath.engine.scenario import Scenario
@@ -47,7 +48,19 @@ def follow(scenario: Scenario, traces: list[StepTrace]) -> Mismatch | None:
         found = differences(*(each if seen.retried else _without_messages(each) for each in reports), placement=True)
         if details := (*script.faults(), *map(str, found)):
             return Mismatch(number, details)
+        _start_in_order(cluster, seen.seniority)
     return None
+
+
+def _start_in_order(cluster: Cluster, seniority: tuple[Move, ...]) -> None:
+    """Kubelets race each other, so the pods trade their times of starting until they stand as in the lab."""
+    twins: dict[Move, list[Pod]] = {}
+    for pod in sorted(cluster.store.pods.values(), key=lambda each: each.started):
+        twins.setdefault(Move(_who(pod), pod.node or ""), []).append(pod)
+    pods = [twins[move].pop(0) for move in seniority if twins.get(move)]
+    for pod, started in zip(pods, sorted(each.started for each in pods), strict=True):
+        cluster.store.put_pod(changed(pod, started=started))
+    cluster.notify()
 
 
 def _without_messages(report: Report) -> Report:

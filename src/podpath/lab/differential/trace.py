@@ -45,6 +45,8 @@ class StepTrace(NamedTuple):
     report: Report
     daemons: tuple[Move, ...] = ()
     """The DaemonSets' new pods, each with the node that it is meant for. One that got a volume first comes first."""
+    seniority: tuple[Move, ...] = ()
+    """The pods on nodes after the step, in the order in which they started. Preemption spares the earliest."""
 
 
 def identity(namespace: str, name: str, labels: Labels) -> str:
@@ -116,7 +118,20 @@ class _Tracer:
         moves = dict.fromkeys(sorted(self._decisions(processes.log(_SCHEDULER, since))))
         report = with_revisions(replay.report(), self._labels)
         removed = tuple(self._removed.values())
-        return StepTrace(tuple(move for _, move in moves), removed, retry, report, tuple(self._daemons_by_luck()))
+        return StepTrace(
+            tuple(move for _, move in moves),
+            removed,
+            retry,
+            report,
+            tuple(self._daemons_by_luck()),
+            tuple(self._by_seniority()),
+        )
+
+    def _by_seniority(self) -> Iterator[Move]:
+        started = [pod for pod in self._lab.mirror.all("Pod") if "startTime" in pod["status"]]
+        for pod in sorted(started, key=lambda each: each["status"]["startTime"]):
+            _, namespace, name = key_of(pod)
+            yield Move(identity(namespace, name, labels_of(pod)), pod["spec"]["nodeName"])
 
     def _daemons_by_luck(self) -> list[Move]:
         def turns(claims: list[Key]) -> list[int]:
