@@ -61,8 +61,8 @@ class _Claims(Feature):
             workload.replicas = 1  # which of several new pods gets the disk is a race
         source = {"claimName": claim["metadata"]["name"], "readOnly": world.chance(0.15)}
         mounted = [dig(each, "persistentVolumeClaim", "claimName") for each in workload.pod.get("volumes", ())]
-        # A pod that lists an unbound claim twice fails its first binding, and other pods overtake it by chance.
-        if source["claimName"] not in mounted or (workload.kind == "Pod" and claim in workload.companions):
+        # A pod that lists a waiting claim twice fails its first binding, and timing decides where its second goes.
+        if source["claimName"] not in mounted or claim["spec"].get("storageClassName") in ("eager", "manual"):
             workload.mount({"persistentVolumeClaim": source})
 
 
