@@ -2,7 +2,7 @@ import pytest
 
 from podpath.diagnose.rows import plain_report
 from podpath.errors import InputError
-from tests.builders import HOST, affinity, check, deployment, node, nodes, pod, priority_class, run
+from tests.builders import HOST, affinity, check, deployment, node, nodes, obj, pod, priority_class, run
 
 TERM = {"labelSelector": {"matchLabels": {"app": "low"}}, "topologyKey": HOST}
 SHY = {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": TERM}]}}
@@ -69,3 +69,11 @@ def test_a_promised_place_is_not_guarded_by_its_pods_anti_affinity(bystander):
     )
     notes = [note for finding in check(cluster, [low], [urgent]).findings for note in finding.notes]
     assert "It evicts pods of Deployment default/low over and over: each replacement takes the place first." in notes
+
+
+def test_preemptions_in_a_row_see_the_disruption_budget_as_it_was():
+    """With the first victim counted against it, the second preemption would take two others."""
+    spec = {"minAvailable": 1, "selector": {"matchLabels": {"app": "low"}}}
+    cluster = [node("only"), priority_class("high", 9), obj("PodDisruptionBudget", "low", "policy/v1", spec=spec)]
+    steps = cluster, [deployment("low", 4, cpu="1")], [deployment("high", 3, cpu="1", priorityClassName="high")]
+    assert len(plain_report(run(*steps).cluster).preempted) == 3

@@ -125,6 +125,7 @@ class Cluster:
                 self.notify()
                 self.scheduler.bind_replicas(pod.shape)
                 self.notify(scheduler_knows=True)
+            self.scheduler.latest_victims.clear()
             while self.manager:
                 self.manager.reconcile_next(world)
                 self.notify()

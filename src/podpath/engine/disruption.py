@@ -1,6 +1,6 @@
 """Pod disruption budgets: how many more of a budget's pods may go."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from podpath.engine.pod import Pod
@@ -26,7 +26,9 @@ class BudgetStatus(NamedTuple):
 class Budgets:
     """The budgets' state at one moment. Each is worked out when first asked for."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, unnoticed: Container[Key] = ()) -> None:
+        """`unnoticed` are pods whose eviction the budgets' controller has yet to see."""
+        self._unnoticed = unnoticed
         self._store = store
         self._statuses: dict[Key, BudgetStatus] = {}
 
@@ -58,7 +60,7 @@ class Budgets:
         selector = label_selector(spec.get("selector"))
         shapes = {shape for shape in self._store.census[key.namespace] if selector.matches(shape.labels)}
         pods = [pod for pod in self._store.pods.values() if pod.shape in shapes]
-        healthy = sum(pod.ready and not pod.terminating for pod in pods)
+        healthy = sum(pod.ready and (not pod.terminating or pod.key in self._unnoticed) for pod in pods)
         minimum, maximum = spec.get("minAvailable"), spec.get("maxUnavailable")
         if isinstance(minimum, int):
             return BudgetStatus(len(pods), healthy, minimum)

@@ -36,7 +36,12 @@ class _NoUse(NamedTuple):
 
 
 def preempt(
-    attempt: Attempt, pod: Pod, verdicts: list[Rejection], chooser: Chooser, nominees: Callable[[int], list[Pod]]
+    attempt: Attempt,
+    pod: Pod,
+    verdicts: list[Rejection],
+    chooser: Chooser,
+    nominees: Callable[[int], list[Pod]],
+    budgets: Budgets,
 ) -> Candidate | str:
     """The best place to make room, or Kubernetes' words for why there is none."""
     context, table = attempt.context, attempt.table
@@ -49,7 +54,6 @@ def preempt(
     counts = Counter(
         {messages.NOT_HELPFUL: int((~curable).sum()), messages.NO_VICTIMS: int((curable & ~hopeful).sum())}
     )
-    budgets = Budgets(context.store)
     if budgets:
         attempt.trials.clear()
     enough = max(_MIN_CANDIDATES, int(curable.sum() * _CANDIDATE_SHARE))

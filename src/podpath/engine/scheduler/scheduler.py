@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from podpath.engine.devices import claims as device_claims
+from podpath.engine.disruption import Budgets
 from podpath.engine.index import Index
 from podpath.engine.pod import Blocker, Pod, Shape, changed
 from podpath.engine.reason import Reason
@@ -55,6 +56,8 @@ class Scheduler:
         self.queue = Queue()
         self.choices = 0
         """How often more than one node could have served. While it stands still, the chooser's seed has no effect."""
+        self.latest_victims: set[Key] = set()
+        """Since the controllers last ran. The scheduler outruns them, so these have used up no disruption budget."""
         self._nominated: Index[str, Key, Pod] = Index()
         self._attempt: Attempt | None = None
         self._last_failure: tuple[Shape, Blocker] | None = None
@@ -64,6 +67,7 @@ class Scheduler:
         other = copy.copy(self)
         other.store, other.occupancy, other.queue = store, self.occupancy.fork(), self.queue.fork()
         other._nominated, other._attempt = self._nominated.fork(), None
+        other.latest_victims = self.latest_victims.copy()
         return other
 
     def retry_all(self) -> None:
@@ -206,7 +210,8 @@ class Scheduler:
             counts.update({each.reason.message for each in attempt.rejections(row, self._nominees(pod, row))})
         outcome: Candidate | str | None = None
         if "DefaultPreemption" in context.profile.post_filters:
-            outcome = preempt(attempt, pod, verdicts, self.chooser, lambda row: self._nominees(pod, row))
+            budgets = Budgets(self.store, self.latest_victims)
+            outcome = preempt(attempt, pod, verdicts, self.chooser, lambda row: self._nominees(pod, row), budgets)
         nominated = pod.nominated if outcome == messages.AWAITS_VICTIMS else None
         if isinstance(outcome, Candidate):
             nominated, outcome = self._evict_for(pod, outcome), None
@@ -221,6 +226,7 @@ class Scheduler:
         self.choices += 1
         for victim in candidate.victims:
             if not victim.terminating:
+                self.latest_victims.add(victim.key)
                 store.set(PREEMPTED, victim.created, Eviction(victim, pod))
                 remove_pod(store, changed(store.pods[victim.key], preempted=True), disrupted=True)
         for other in list(self._nominated[node].values()):

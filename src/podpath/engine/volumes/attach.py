@@ -45,6 +45,7 @@ def _check(store: Store, pod: Pod, use: ClaimUse) -> Blocker | None:
         holders = [each.key for each in users if each.node == first.node]
         names = ", ".join(holder.name for holder in holders)
         message = f'Multi-Attach error for volume "{name}" Volume is already used by pod(s) {names}'
+        message = _already_said(use.key, [each for each in users if each.node == pod.node]) or message
         return Blocker(FAILED_ATTACH, Reason("multi-attach", message, use.path, (use.key, *holders)))
     terms, node = claims.volume_terms(use.bound_to), store.get(Key("Node", "", pod.node or "")) or {}
     if terms is not None and not any(term.matches("", labels_of(node)) for term in terms):
@@ -53,6 +54,12 @@ def _check(store: Store, pod: Pod, use: ClaimUse) -> Blocker | None:
     if first.key != pod.key and "ReadWriteOncePod" in (use.bound_to["spec"].get("accessModes") or ()):
         return mount_failure(name, Reason("volume-single-pod", _SINGLE_POD, use.path, (use.key, first.key)))
     return None
+
+
+def _already_said(claim: Key, waiting: list[Pod]) -> str | None:
+    """Kubernetes reports Multi-Attach once for a volume and a node, so the message keeps the holders of that moment."""
+    causes = (pod.blocker.cause for pod in waiting if pod.blocker)
+    return next((each.message for each in causes if each.code == "multi-attach" and claim in each.objects), None)
 
 
 def _unusable(use: ClaimUse, code: str, cause: str) -> Blocker:

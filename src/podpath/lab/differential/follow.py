@@ -119,7 +119,8 @@ class _ScriptedChooser(Chooser):
     def place(self, context: Context, pod: Pod, rows: Ints, scores: Ints) -> int:
         script, names = self.script, [context.table.names[row] for row in rows]
         moves = [move for move in script.open_to(pod) if not move.preempts]
-        move = next((move for move in moves if move.node in names), None)
+        known = context.table.rows  # while nodes are joining, the lab's choice waits for those that it scored
+        move = next((m for m in moves if m.node in names and all(node in known for node, _ in m.scores)), None)
         if move is None:
             if script.free:
                 return super().place(context, pod, rows, scores)
