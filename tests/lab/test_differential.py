@@ -63,6 +63,11 @@ def test_a_pending_message_must_be_equal():
     assert follow(no_nodes, pending("no nodes")).step == 1
 
 
+def test_a_lab_that_never_rests_is_a_difference_where_the_engine_does():
+    endless = [NOTHING_HAPPENS, NOTHING_HAPPENS._replace(endless=True)]
+    assert "never came to rest" in follow(THREE_NODES, endless).details[0]
+
+
 def test_shrinking_keeps_only_what_shows_the_difference():
     def differs(candidate):
         for number, step in enumerate(candidate.steps):

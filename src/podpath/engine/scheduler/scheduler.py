@@ -31,7 +31,7 @@ _NO_NODES = Blocker("Unschedulable", Reason("no-nodes", messages.NO_NODES))
 _STORAGE_KINDS = frozenset({"PersistentVolume", "StorageClass", "CSINode", "CSIDriver", "CSIStorageCapacity"})
 _FIXED_SELECTORS = frozenset({"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job"})
 """The scheduler reads only their selectors, which no update can change."""
-_MAX_FUTILE_PREEMPTIONS = 10
+MAX_FUTILE_PREEMPTIONS = 10
 """A preemption that does not help repeats for ever if the victim is replaced. We stop after this many."""
 
 
@@ -45,7 +45,7 @@ _PREEMPTIONS: Table[int, int] = Table("how often each pod has preempted")
 
 
 def preempts_in_vain(store: Store, pod: Pod) -> bool:
-    return store.read(_PREEMPTIONS).get(pod.created, 0) >= _MAX_FUTILE_PREEMPTIONS
+    return store.read(_PREEMPTIONS).get(pod.created, 0) >= MAX_FUTILE_PREEMPTIONS
 
 
 class Scheduler:

@@ -6,12 +6,14 @@ and, in a step where no pod leaves, score as it did. Once the lab's moves are us
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from podpath.diagnose.rows import plain_report
 from podpath.engine.cluster import Cluster
+from podpath.engine.controllers.pod_maker import LOOPING
 from podpath.engine.pod import Pod, Shape, changed
 from podpath.engine.reason import Reason
 from podpath.engine.scenario import Scenario
@@ -19,7 +21,7 @@ from podpath.engine.scheduler.attempt import Attempt
 from podpath.engine.scheduler.chooser import Chooser
 from podpath.engine.scheduler.nodes import Ints
 from podpath.engine.scheduler.plugin import Context
-from podpath.engine.scheduler.scheduler import PREEMPTED, Scheduler
+from podpath.engine.scheduler.scheduler import MAX_FUTILE_PREEMPTIONS, PREEMPTED, Scheduler, preempts_in_vain
 from podpath.engine.simulation import starting_cluster
 from podpath.engine.workloads import workload_of
 from podpath.kube.objects import Key
@@ -38,11 +40,15 @@ class Mismatch(NamedTuple):
 def follow(scenario: Scenario, traces: list[StepTrace]) -> Mismatch | None:
     cluster = starting_cluster(scenario)
     scheduler = cluster.scheduler = _Follower(cluster.store)
-    for number, (step, seen) in enumerate(zip(scenario.steps, traces, strict=True)):
+    for number, (step, seen) in enumerate(zip(scenario.steps, traces, strict=False)):
         script = scheduler.start(seen)
         cluster.run(step)
         while script.loosen():
             cluster.settle()
+        if _both_loop(cluster, seen):
+            return None
+        if seen.endless:
+            return Mismatch(number, ("Kubernetes never came to rest; podpath would",))
         labels = {(key.namespace, key.name): pod.shape.labels for key, pod in cluster.store.pods.items()}
         reports = with_revisions(plain_report(cluster), labels), seen.report
         found = differences(*(each if seen.retried else _without_messages(each) for each in reports), placement=True)
@@ -50,6 +56,15 @@ def follow(scenario: Scenario, traces: list[StepTrace]) -> Mismatch | None:
             return Mismatch(number, details)
         _start_in_order(cluster, seen.seniority)
     return None
+
+
+def _both_loop(cluster: Cluster, seen: StepTrace) -> bool:
+    """The engine stops what would repeat for ever. A lab goes on until chance ends it, so nothing later compares."""
+    store, preemptions = cluster.store, Counter(move.pod for move in seen.moves if move.preempts)
+    stopped = [_who(pod) for pod in store.pods.values() if not pod.node and preempts_in_vain(store, pod)]
+    if seen.endless:
+        return bool(stopped or store.read(LOOPING))
+    return any(preemptions[each] > MAX_FUTILE_PREEMPTIONS for each in stopped)
 
 
 def _start_in_order(cluster: Cluster, seniority: tuple[Move, ...]) -> None:

@@ -11,7 +11,7 @@ from podpath.engine.scheduler.plugins.node_affinity import named_nodes
 from podpath.kube.objects import Key, Labels, Obj, controller_of, key_of, labels_of
 from podpath.lab.differential.world import REVISION
 from podpath.lab.lab import Lab
-from podpath.lab.replay import Replay, replaying
+from podpath.lab.replay import Replay, Restless, replaying
 from podpath.lab.standins.node_agent import claims_of
 from podpath.report import Report
 
@@ -47,6 +47,8 @@ class StepTrace(NamedTuple):
     """The DaemonSets' new pods, each with the node that it is meant for. One that got a volume first comes first."""
     seniority: tuple[Move, ...] = ()
     """The pods on nodes after the step, in the order in which they started. Preemption spares the earliest."""
+    endless: bool = False
+    """The lab never came to rest in this step, so it is the last."""
 
 
 def identity(namespace: str, name: str, labels: Labels) -> str:
@@ -79,7 +81,12 @@ def trace(lab: Lab, scenario: Scenario, patience: float = 0) -> list[StepTrace]:
         with replaying(lab, scenario.settings, patience) as replay:
             tracer = _Tracer(lab, replay)
             with lab.mirror.listening(tracer.note):
-                return [tracer.play(step, retry=step in retried) for step in steps]
+                traces: list[StepTrace] = []
+                for step in steps:
+                    traces.append(tracer.play(step, retry=step in retried))
+                    if traces[-1].endless:
+                        break
+                return traces
     finally:
         given = {document.obj["kind"] for step in scenario.steps for document in step.documents}
         lab.reset({*given, *_MADE_BY_KUBERNETES, *_ALSO_LEFT_BEHIND})
@@ -112,9 +119,13 @@ class _Tracer:
     def play(self, step: Step, retry: bool) -> StepTrace:
         processes, replay = self._lab.processes, self._replay
         since, self._removed, self._daemons = processes.log_end(_SCHEDULER), {}, []
-        replay.run(step)
-        if retry:
-            replay.retry_pending()
+        endless = False
+        try:
+            replay.run(step)
+            if retry:
+                replay.retry_pending()
+        except Restless:
+            endless = True
         moves = dict.fromkeys(sorted(self._decisions(processes.log(_SCHEDULER, since))))
         report = with_revisions(replay.report(), self._labels)
         removed = tuple(self._removed.values())
@@ -125,6 +136,7 @@ class _Tracer:
             report,
             tuple(self._daemons_by_luck()),
             tuple(self._by_seniority()),
+            endless,
         )
 
     def _by_seniority(self) -> Iterator[Move]:
