@@ -2,7 +2,7 @@ import pytest
 
 from podpath.diagnose.rows import plain_report
 from podpath.errors import InputError
-from tests.builders import HOST, affinity, check, deployment, node, nodes, obj, pod, priority_class, run
+from tests.builders import HOST, affinity, check, deployment, node, nodes, obj, pod, priority_class, run, stateful_set
 
 TERM = {"labelSelector": {"matchLabels": {"app": "low"}}, "topologyKey": HOST}
 SHY = {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": TERM}]}}
@@ -77,3 +77,14 @@ def test_preemptions_in_a_row_see_the_disruption_budget_as_it_was():
     cluster = [node("only"), priority_class("high", 9), obj("PodDisruptionBudget", "low", "policy/v1", spec=spec)]
     steps = cluster, [deployment("low", 4, cpu="1")], [deployment("high", 3, cpu="1", priorityClassName="high")]
     assert len(plain_report(run(*steps).cluster).preempted) == 3
+
+
+def test_a_stateful_set_replaces_one_victim_before_the_same_pod_evicts_another():
+    """The room that the first eviction makes goes to a pod of higher priority that never preempts."""
+    polite = priority_class("polite", 99) | {"preemptionPolicy": "Never"}
+    cluster = [node("a", cpu="2"), node("b", cpu="2"), priority_class("high", 9), polite]
+    placed = run(cluster, [stateful_set("db", 2, cpu="2")])
+    waiting = pod("waiting", cpu="1", priorityClassName="polite", nodeSelector={HOST: placements(placed)["db-1"]})
+    urgent = pod("urgent", cpu="2", priorityClassName="high")
+    after = placements(run(cluster, [stateful_set("db", 2, cpu="2")], [waiting], [urgent]))
+    assert {name for name, place in after.items() if place is None} == {"db-0", "db-1"}

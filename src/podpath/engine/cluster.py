@@ -125,10 +125,10 @@ class Cluster:
                 self.notify()
                 self.scheduler.bind_replicas(pod.shape)
                 self.notify(scheduler_knows=True)
-            self.scheduler.latest_victims.clear()
             while self.manager:
                 self.manager.reconcile_next(world)
                 self.notify()
+            self.scheduler.controllers_ran()
 
     def settle(self) -> None:
         """Everything that takes time happens too. It ends with a fresh try of whatever still waits."""

@@ -56,8 +56,10 @@ class Scheduler:
         self.queue = Queue()
         self.choices = 0
         """How often more than one node could have served. While it stands still, the chooser's seed has no effect."""
-        self.latest_victims: set[Key] = set()
+        self._latest_victims: set[Key] = set()
         """Since the controllers last ran. The scheduler outruns them, so these have used up no disruption budget."""
+        self._held_back: dict[Key, bool] = {}
+        """Pods that need more victims than they took, and whether the controllers have run since."""
         self._nominated: Index[str, Key, Pod] = Index()
         self._attempt: Attempt | None = None
         self._last_failure: tuple[Shape, Blocker] | None = None
@@ -67,12 +69,20 @@ class Scheduler:
         other = copy.copy(self)
         other.store, other.occupancy, other.queue = store, self.occupancy.fork(), self.queue.fork()
         other._nominated, other._attempt = self._nominated.fork(), None
-        other.latest_victims = self.latest_victims.copy()
+        other._latest_victims, other._held_back = self._latest_victims.copy(), self._held_back.copy()
         return other
 
     def retry_all(self) -> None:
         self._attempt = self._last_failure = None
         self.queue.wake()
+
+    def controllers_ran(self) -> None:
+        self._latest_victims.clear()
+        if self._held_back:
+            pods = self.store.pods
+            held = {key: ran for key, ran in self._held_back.items() if key in pods and pods[key].nominated}
+            self.queue.wake_pods(pods[key] for key, ran in held.items() if not ran)
+            self._held_back = dict.fromkeys(held, True)
 
     def object_changed(self, change: Change) -> None:
         if change.key.kind in _FIXED_SELECTORS and change.old and change.new:
@@ -210,9 +220,13 @@ class Scheduler:
             counts.update({each.reason.message for each in attempt.rejections(row, self._nominees(pod, row))})
         outcome: Candidate | str | None = None
         if "DefaultPreemption" in context.profile.post_filters:
-            budgets = Budgets(self.store, self.latest_victims)
+            budgets = Budgets(self.store, self._latest_victims)
             outcome = preempt(attempt, pod, verdicts, self.chooser, lambda row: self._nominees(pod, row), budgets)
         nominated = pod.nominated if outcome == messages.AWAITS_VICTIMS else None
+        if isinstance(outcome, Candidate) and pod.nominated and not self._held_back.setdefault(pod.key, False):
+            self.queue.park(pod)  # controllers learn that its first victims are gone before it evicts others
+            return
+        self._held_back.pop(pod.key, None)
         if isinstance(outcome, Candidate):
             nominated, outcome = self._evict_for(pod, outcome), None
         blocker = Blocker("Unschedulable", Reason("no-node-fits", messages.after_filters(context, counts, outcome)))
@@ -226,7 +240,7 @@ class Scheduler:
         self.choices += 1
         for victim in candidate.victims:
             if not victim.terminating:
-                self.latest_victims.add(victim.key)
+                self._latest_victims.add(victim.key)
                 store.set(PREEMPTED, victim.created, Eviction(victim, pod))
                 remove_pod(store, changed(store.pods[victim.key], preempted=True), disrupted=True)
         for other in list(self._nominated[node].values()):
