@@ -88,3 +88,11 @@ def test_a_stateful_set_replaces_one_victim_before_the_same_pod_evicts_another()
     urgent = pod("urgent", cpu="2", priorityClassName="high")
     after = placements(run(cluster, [stateful_set("db", 2, cpu="2")], [waiting], [urgent]))
     assert {name for name, place in after.items() if place is None} == {"db-0", "db-1"}
+
+
+@pytest.mark.parametrize(("memory", "scored"), [("64Mi", 64), (None, 400)])
+def test_with_pod_level_requests_only_a_resource_that_nothing_asks_for_has_a_floor(memory, scored):
+    app = pod("app", memory=memory, resources={"requests": {"cpu": "1"}})
+    app["spec"]["containers"].append({"name": "helper", "image": "helper:1"})
+    (placed,) = run([*nodes(1), app]).cluster.store.pods.values()
+    assert placed.shape.scored_requests == (1000, scored * 2**20)

@@ -69,8 +69,13 @@ class Shape:
 
     @cached_property
     def scored_requests(self) -> tuple[int, int]:
-        """CPU and memory as scoring counts them: a container that asks for none still weighs something."""
-        totals = podspec.pod_totals(self.spec, "requests", _SCORING_FLOOR)
+        """CPU and memory as scoring counts them: a container that asks for none still weighs something.
+
+        With pod-level requests, that holds only for a resource that nothing in the pod asks for.
+        """
+        asked = podspec.pod_totals(self.spec, "requests") if dig(self.spec, "resources", "requests") else {}
+        floor = {name: amount for name, amount in _SCORING_FLOOR.items() if name not in asked}
+        totals = podspec.pod_totals(self.spec, "requests", floor)
         return amount_of("cpu", totals.get("cpu", 0)), amount_of("memory", totals.get("memory", 0))
 
     @cached_property
