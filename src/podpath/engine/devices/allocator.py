@@ -97,8 +97,9 @@ class _Search:
             yield from self._choices(claim, option, self._stock.devices, option.number - done, picks)
         elif option is first:
             yield from self._every_one(claim, option, self._all(claim, option)[done:], picks)
-        else:
+        elif first.number:
             # After one device of a later alternative that asks for all, Kubernetes slips back to the first alternative.
+            # If that asks for all too, it fails there again.
             for more in self._every_one(claim, option, self._all(claim, option)[:1], picks):
                 yield from self._ways(claim, first, first, more, done=1)
 
