@@ -105,6 +105,9 @@ class _Script:
     """Moves that the engine could not make in their turn, as for a pod that lived only for a moment in the lab."""
     refused: set[Move] = field(default_factory=set)
     outscored: list[str] = field(default_factory=list)
+    hesitates: bool = False
+    """The next move is possible, but other nodes are feasible than were in the lab. It waits for the engine to rest."""
+    insists: bool = False
     free: bool = False
 
     def open_to(self, pod: Pod) -> list[Move]:
@@ -113,9 +116,13 @@ class _Script:
     def make(self, move: Move) -> None:
         (self.passed_over if move in self.passed_over else self.coming).remove(move)
         self.refused.discard(move)
+        self.hesitates = self.insists = False
 
     def loosen(self) -> bool:
         """Called when the engine is at rest. Returns whether that gave it more to try."""
+        if self.hesitates and not self.insists:
+            self.insists = True
+            return True
         if self.coming:
             self.passed_over.append(self.coming.pop(0))
             return True
@@ -134,11 +141,13 @@ class _ScriptedChooser(Chooser):
     def place(self, context: Context, pod: Pod, rows: Ints, scores: Ints) -> int:
         script, names = self.script, [context.table.names[row] for row in rows]
         moves = [move for move in script.open_to(pod) if not move.preempts]
-        known = context.table.rows  # while nodes are joining, the lab's choice waits for those that it scored
-        move = next((m for m in moves if m.node in names and all(node in known for node, _ in m.scores)), None)
+        move = next((move for move in moves if move.node in names), None)
         if move is None:
             if script.free:
                 return super().place(context, pod, rows, scores)
+            raise _NotNow
+        if move.scores and set(names) != dict(move.scores).keys() and not (script.insists or script.free):
+            script.hesitates = True  # the lab may have chosen once more nodes had joined, or a volume was made
             raise _NotNow
         ours, theirs = _behind_best(zip(names, scores.tolist(), strict=True)), _behind_best(move.scores)
         if not (script.seen.removed or script.passed_over) and (ours[move.node] or (theirs and ours != theirs)):
