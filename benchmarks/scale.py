@@ -19,9 +19,10 @@ from benchmarks.clusters import SHAPES, Files
 from podpath.lab.lab import Lab
 
 _BESIDE_REAL = ("plain:1000:10000", "spread:1000:10000")
+_HARD = ("distinct", "preemption", "failing", "daemons", "rolling", "stateful")
 EVERYTHING = (
     *_BESIDE_REAL,
-    *(f"{shape}:{nodes}:{nodes * 10}" for shape in ("distinct", "preemption", "failing") for nodes in (100, 1000)),
+    *(f"{shape}:{nodes}:{nodes * 10}" for shape in _HARD for nodes in (100, 1000)),
     *(f"plain:{nodes}:{nodes * 30}" for nodes in (500, 5000)),
     "dump:5000:150000",
 )

@@ -1,6 +1,8 @@
 import pytest
 
 from podpath.diagnose.rows import plain_report
+from podpath.engine.pod import changed
+from podpath.engine.scheduler.attempt import Attempt
 from podpath.errors import InputError
 from tests.builders import HOST, affinity, check, deployment, node, nodes, obj, pod, priority_class, run, stateful_set
 
@@ -96,3 +98,18 @@ def test_with_pod_level_requests_only_a_resource_that_nothing_asks_for_has_a_flo
     app["spec"]["containers"].append({"name": "helper", "image": "helper:1"})
     (placed,) = run([*nodes(1), app]).cluster.store.pods.values()
     assert placed.shape.scored_requests == (1000, scored * 2**20)
+
+
+def test_preemption_takes_a_terminating_pod_off_a_spread_count_that_it_was_never_on():
+    """So the node seems to have room beside a pod that was promised it."""
+    selector = {"matchLabels": {"app": "db"}}
+    spread = {"topologyKey": HOST, "maxSkew": 1, "minDomains": 2, "whenUnsatisfiable": "DoNotSchedule"}
+    options = {"labels": {"app": "db"}, "topologySpreadConstraints": [spread | {"labelSelector": selector}]}
+    cluster = run([node("only"), *(pod(name, **options) for name in ("victim", "promised", "next"))]).cluster
+    victim, promised, following = cluster.store.pods.values()
+    cluster.store.put_pod(victim := changed(victim, terminating=True))
+    cluster.notify()
+    attempt = Attempt(cluster.scheduler.context(following))
+    assert not attempt.fits(0, [promised])
+    with attempt.supposing([victim], 0, -1):
+        assert attempt.fits(0, [promised])

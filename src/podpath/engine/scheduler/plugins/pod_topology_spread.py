@@ -117,8 +117,11 @@ class PodTopologySpread(Plugin):
         return cls(context, defaults, selector) if defaults and selector.requirements else None
 
     def count(self, pod: Pod, row: int, times: int) -> None:
-        if pod.terminating:
-            return
+        if not pod.terminating:
+            self.suppose(pod, row, times)
+
+    def suppose(self, pod: Pod, row: int, times: int) -> None:
+        """Preemption takes a terminating pod off the count too, although it was never on it."""
         selecting = self._selecting.get(pod.shape)
         if selecting is None:
             selecting = self._selecting[pod.shape] = [c for c in self._hard + self._soft if c.selects(pod.shape)]
