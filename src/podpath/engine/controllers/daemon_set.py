@@ -52,7 +52,11 @@ def suitable_nodes(table: NodeTable, spec: Obj, effects: tuple[str, ...] = ("NoS
 
 
 def target_node(pod: Pod) -> str:
-    return pod.node or min(named_nodes(required_node_terms(pod.shape.spec)) or [""])
+    return pod.node or pinned_node(pod.shape.spec)
+
+
+def pinned_node(spec: Obj) -> str:
+    return min(named_nodes(required_node_terms(spec)) or [""])
 
 
 def reconcile(world: World, key: Key) -> None:

@@ -78,14 +78,8 @@ class Attempt:
             for pod in pods:
                 self.suppose(pod, row, -times)
 
-    def feasible(self) -> Mask:
-        """The nodes that pass every filter."""
-        mask = self.table.mask(False)
-        mask[self.feasible_rows()] = True
-        return mask
-
     def feasible_rows(self) -> Ints:
-        """The same, in ascending order. Do not change the result."""
+        """The nodes that pass every filter, in ascending order. Do not change the result."""
         passing = self._fits
         if passing is None:
             passing = self._fits = self._fixed & self._passing(self._changeable, ALL)

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from podpath.engine.controllers.daemon_set import pinned_node
 from podpath.engine.scenario import Scenario, Step
-from podpath.engine.scheduler.nodes import required_node_terms
-from podpath.engine.scheduler.plugins.node_affinity import named_nodes
 from podpath.kube.objects import Key, Labels, Obj, controller_of, key_of, labels_of
 from podpath.lab.differential.world import REVISION
 from podpath.lab.lab import Lab
@@ -109,7 +108,7 @@ class _Tracer:
             _, namespace, name = key_of(obj)
             owner = controller_of(obj)
             if (namespace, name) not in self._labels and owner and owner.kind == "DaemonSet":
-                node = obj["spec"].get("nodeName") or min(named_nodes(required_node_terms(obj["spec"])) or [""])
+                node = obj["spec"].get("nodeName") or pinned_node(obj["spec"])
                 self._daemons.append((Move(identity(namespace, name, labels_of(obj)), node), claims_of(obj)))
             self._labels[namespace, name] = labels_of(obj)
             if gone or obj["metadata"].get("deletionTimestamp"):
