@@ -35,7 +35,24 @@ def candidates(store: Store, claim: Obj) -> list[Obj]:
     return sorted(suitable, key=claims.capacity)
 
 
+def reserved_for(store: Store, claim: Obj) -> list[Obj]:
+    """The volumes that are set aside for a claim, and can hold it."""
+    reserved = [each for each in _unbound_volumes(store) if _is_reserved_for(each, claim)]
+    return [each for each in reserved if mismatch(claim, each) in (None, "storageClassName", "selector")]
+
+
+def reserve(store: Store, claim: Obj, volume: Obj) -> None:
+    """The scheduler's half of a binding. It places further pods before this controller does the other half."""
+    store.put(_naming(claim, volume))
+
+
 def bind(store: Store, claim: Obj, volume: Obj) -> None:
+    store.put({**_naming(claim, volume), "status": {"phase": "Bound"}})
+    store.unset(claims.UNBOUND_VOLUMES, key_of(volume))
+    mark_bound(store, with_value(claim, ("spec", "volumeName"), volume["metadata"]["name"]), volume["spec"])
+
+
+def _naming(claim: Obj, volume: Obj) -> Obj:
     metadata = claim["metadata"]
     reference = {
         "kind": CLAIM,
@@ -43,9 +60,7 @@ def bind(store: Store, claim: Obj, volume: Obj) -> None:
         "name": metadata["name"],
         "uid": metadata.get("uid"),
     }
-    store.put({**with_value(volume, ("spec", "claimRef"), reference), "status": {"phase": "Bound"}})
-    store.unset(claims.UNBOUND_VOLUMES, key_of(volume))
-    mark_bound(store, with_value(claim, ("spec", "volumeName"), volume["metadata"]["name"]), volume["spec"])
+    return {**volume, "spec": {**volume["spec"], "claimRef": reference}}
 
 
 def mark_bound(store: Store, claim: Obj, offered: Obj) -> None:
@@ -60,6 +75,8 @@ def woken_by(store: Store, change: Change) -> Iterable[Key]:
         return [Key(VOLUME, "", volume), change.key] if volume and change.new is None else [change.key]
     if change.key.kind == VOLUME and dig(change.new, "status", "phase") == "Bound":
         return [change.key]
+    if change.key.kind == VOLUME and change.new and (claim := _claim_key(change.new)):
+        return [change.key, claim]
     return [*([change.key] if change.key.kind == VOLUME else []), *store.read(claims.UNBOUND_CLAIMS)]
 
 
@@ -79,8 +96,7 @@ def _sync_claim(store: Store, claim: Obj) -> None:
     if name := claim["spec"].get("volumeName"):
         _bind_named(store, claim, Key(VOLUME, "", name))
         return
-    reserved = [each for each in _unbound_volumes(store) if _is_reserved_for(each, claim)]
-    found = [each for each in reserved if mismatch(claim, each) in (None, "storageClassName", "selector")]
+    found = reserved_for(store, claim)
     if not found and not claims.waits_for_consumer(store, claim):
         # Volumes with no more access modes than were asked for go first.
         found = sorted(candidates(store, claim), key=lambda volume: len(volume["spec"].get("accessModes") or ()))

@@ -60,7 +60,7 @@ class VolumeBinding(Plugin):
         store = self.context.store
         for plan in {key_of(plan.claim): plan for plan in reversed(self._plans)}.values():
             if volume := next((volume for volume, nodes in plan.volumes if nodes[row]), None):
-                binder.bind(store, plan.claim, volume)
+                binder.reserve(store, plan.claim, volume)
             else:
                 path = ("metadata", "annotations", claims.SELECTED_NODE)
                 store.put(with_value(plan.claim, path, self.context.table.names[row]))
@@ -88,7 +88,8 @@ class VolumeBinding(Plugin):
         store, table = self.context.store, self.context.table
         plan, unserved = _Plan(claim, []), table.mask(True)
         selected = annotations_of(claim).get(claims.SELECTED_NODE)
-        for volume in () if selected else binder.candidates(store, claim):
+        reserved = binder.reserved_for(store, claim)
+        for volume in () if selected else reserved or binder.candidates(store, claim):
             nodes = (
                 table.matching(claims.volume_terms(volume)) & unserved & ~taken.get(key_of(volume), table.mask(False))
             )
@@ -103,6 +104,8 @@ class VolumeBinding(Plugin):
         possible = table.matching(claims.allowed_topologies(storage_class)) & claims.can_provision(store, claim)
         if selected:
             possible &= table.named([selected])
+        elif reserved:  # the scheduler would ask for a new volume, fail to bind it, and try again
+            possible = table.mask(False)
         no_volume = unserved & ~possible & ~failed
         no_space = unserved & possible & ~failed & ~self._has_space(claim, storage_class, table)
         failed |= no_volume | no_space
