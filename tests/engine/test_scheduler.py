@@ -113,3 +113,10 @@ def test_preemption_takes_a_terminating_pod_off_a_spread_count_that_it_was_never
     assert not attempt.fits(0, [promised])
     with attempt.supposing([victim], 0, -1):
         assert attempt.fits(0, [promised])
+
+
+def test_a_pod_that_preempts_for_ever_has_no_remark_from_the_post_filters():
+    urgent = pod("urgent", priorityClassName="high", affinity=affinity("podAntiAffinity", {"app": "low"}))
+    report = check([node("a"), priority_class("high", 100), deployment("low")], [urgent])
+    message = next(row.message for row in report.pods if row.name == "urgent")
+    assert message == "0/1 nodes are available: 1 node(s) didn't match pod anti-affinity rules."

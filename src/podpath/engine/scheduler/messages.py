@@ -33,7 +33,7 @@ def unavailable(total: int, counts: Counter[str]) -> str:
 
 
 def after_filters(context: Context, counts: Counter[str], preemption: str | None) -> str:
-    """`preemption` is what preemption said; None if it is switched off or has found a place."""
+    """`preemption` is what preemption said; None if it is switched off."""
     remarks = []
     if _has_claims_plugin(context) and not isinstance(preemption, PreemptionError):
         remarks.append("still not schedulable" if context.shape.device_claims else _NO_CLAIMS)

@@ -228,9 +228,10 @@ class Scheduler:
             return
         self._held_back.pop(pod.key, None)
         if isinstance(outcome, Candidate):
-            nominated, outcome = self._evict_for(pod, outcome), None
-        blocker = Blocker("Unschedulable", Reason("no-node-fits", messages.after_filters(context, counts, outcome)))
-        self._park(pod, blocker, nominated)
+            nominated, text = self._evict_for(pod, outcome), messages.unavailable(context.table.size, counts)
+        else:
+            text = messages.after_filters(context, counts, outcome)
+        self._park(pod, Blocker("Unschedulable", Reason("no-node-fits", text)), nominated)
 
     def _evict_for(self, pod: Pod, candidate: Candidate) -> str | None:
         store, node = self.store, self.occupancy.table.names[candidate.row]
