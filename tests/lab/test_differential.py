@@ -7,15 +7,19 @@ from podpath.kube.objects import dig
 from podpath.lab.differential.follow import Mismatch, follow
 from podpath.lab.differential.generate import generate
 from podpath.lab.differential.tester import judge, shrink
-from podpath.lab.differential.trace import Move, StepTrace
+from podpath.lab.differential.trace import Move, StepTrace, trace
 from podpath.report import PodRow, Report
+from tests import builders
 from tests.lab.objects import node, pod
 
 NOTHING_HAPPENS = StepTrace((), (), False, Report())
 
 
 def scenario(*steps):
-    steps = (Step(f"{number}.yaml", tuple(map(Document, objects))) for number, objects in enumerate(steps))
+    steps = (
+        Step(f"{number}.yaml", tuple(map(Document, objects)), isinstance(objects, builders.Deleted))
+        for number, objects in enumerate(steps)
+    )
     return Scenario(tuple(steps), settings=Settings(Knowledge(complete=True)))
 
 
@@ -46,6 +50,13 @@ def test_every_feasible_node_must_score_as_it_did(snug, agrees):
     traces = placed_on("a")
     scores = (("a", 512), ("b", 512), *([("snug", snug)] if snug else []))
     traces[1] = traces[1]._replace(moves=(Move("default/p", "a", scores=scores),))
+    assert (follow(THREE_NODES, traces) is None) == agrees
+
+
+@pytest.mark.parametrize(("name", "agrees"), [("snug", True), ("tiny", False)])
+def test_after_a_failed_binding_only_the_filters_are_compared(name, agrees):
+    traces = placed_on(name)
+    traces[1] = traces[1]._replace(undone=True)
     assert (follow(THREE_NODES, traces) is None) == agrees
 
 
@@ -103,6 +114,27 @@ def test_random_scenarios_reach_the_schedulers_filters():
         if not (wanted := [words for words in wanted if words not in said]):
             break
     assert wanted == []
+
+
+@pytest.mark.slow
+def test_messages_describe_the_state_after_a_pod_that_the_scheduler_overlooked_is_placed(lab):
+    holder = pod("holder", affinity=builders.affinity("podAntiAffinity", {"role": "late"}))
+    late, big = builders.pod("late", {"role": "late"}, cpu="1500m"), builders.pod("big", cpu="1", memory="99Gi")
+    steps = scenario([node("a"), holder, big, late], [], builders.Deleted([holder]))
+    traces = trace(lab, steps)
+
+    assert "1 Insufficient cpu" in next(row.message for row in traces[-1].report.pods if row.name == "big")
+    assert follow(steps, traces) is None
+
+
+@pytest.mark.slow
+def test_a_new_node_counts_among_those_that_have_an_image(lab):
+    nodes = [node(name) for name in "abc"]
+    for each in nodes[1:]:
+        each["status"]["images"] = [{"names": ["app:1"], "sizeBytes": 900_000_000}]
+    steps = scenario(nodes[:2], [builders.pod("first", nodeSelector={builders.HOST: "a"})], nodes[2:], [pod("second")])
+
+    assert follow(steps, trace(lab, steps)) is None
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from podpath.engine.scenario import Settings, Step
+from podpath.engine.scheduler.scheduler import MAX_FUTILE_PREEMPTIONS
 from podpath.kube.objects import Obj, controller_of, dig, key_of
 from podpath.lab.apply import Applier
 from podpath.lab.client import ApiError
@@ -22,6 +23,8 @@ PATIENT = 1.5
 """A `quiet` that waits out each of Kubernetes' one-second timers, whatever the lab's state shows."""
 
 _LONGEST_DELAY = 0.15
+_RETRY_ROUNDS = MAX_FUTILE_PREEMPTIONS + 2
+_RESTLESS = "the lab did not come to rest: pods keep being made and removed"
 _RETRY = "podpath.lab/retry"
 _TRIED = ("Unschedulable", "SchedulerError")
 _INERT = ("Namespace", "PriorityClass", "RuntimeClass", "ConfigMap", "Secret", "LimitRange", "ServiceAccount")
@@ -56,12 +59,24 @@ class Replay:
                 self._settle(0)
         lab.stand_ins.enabled = True
         if any(document.obj["kind"] == "Node" for document in step.documents):
-            self._touch(self._daemon_sets_with_unplaced_pods())
+            self._touch([*self._daemon_sets_with_unplaced_pods(), *self._nodes_with_images()])
         self.rest()
         if step.run_to_completion:
             self._complete(step)
 
     def retry_pending(self) -> None:
+        """A pod that a new scheduler places outdates the messages of those that it tried before, so they go again."""
+        for _ in range(_RETRY_ROUNDS):
+            before = self._placements()
+            self._restart_scheduler()
+            if self._placements() == before:
+                return
+        raise Restless(_RESTLESS)
+
+    def _placements(self) -> dict[str, str | None]:
+        return {pod["metadata"]["uid"]: pod["spec"].get("nodeName") for pod in self._lab.mirror.all("Pod")}
+
+    def _restart_scheduler(self) -> None:
         lab = self._lab
         pending = [pod for pod in lab.mirror.all("Pod") if condition(pod, "PodScheduled").get("reason") in _TRIED]
         if not pending:
@@ -83,13 +98,13 @@ class Replay:
 
     def _settle(self, quiet: float) -> None:
         if not settle(self._lab, quiet):
-            raise Restless("the lab did not come to rest: pods keep being made and removed")
+            raise Restless(_RESTLESS)
 
     def rest(self) -> None:
         """Controllers back off for minutes after a refusal; touching their object makes them try again now."""
         self._settle(self._quiet)
         before = None
-        while (failing := self.observer.failing_to_create()) and before != (pods := self._pod_ids()):
+        while (failing := self.observer.failing_to_create()) and before != (pods := set(self._placements())):
             before = pods
             self._touch(failing)
             self._settle(self._quiet)
@@ -106,8 +121,9 @@ class Replay:
         owners = {controller_of(pod) for pod in self._lab.mirror.all("Pod") if not pod["spec"].get("nodeName")}
         return [each for each in self._lab.mirror.all("DaemonSet") if key_of(each) in owners]
 
-    def _pod_ids(self) -> set[str]:
-        return {pod["metadata"]["uid"] for pod in self._lab.mirror.all("Pod")}
+    def _nodes_with_images(self) -> list[Obj]:
+        """The scheduler counts anew how many nodes share a node's images when its kubelet next reports."""
+        return [node for node in self._lab.mirror.all("Node") if dig(node, "status", "images")]
 
     def _complete(self, step: Step) -> None:
         """Lets the step's Jobs and bare pods exit with success once they run."""

@@ -146,11 +146,13 @@ class _ScriptedChooser(Chooser):
             if script.free:
                 return super().place(context, pod, rows, scores)
             raise _NotNow
-        if move.scores and set(names) != dict(move.scores).keys() and not (script.insists or script.free):
+        feasible = set(dict(move.scores)) or ({move.node} if pod.shape.claim_volumes else set(names))
+        if set(names) != feasible and not (script.insists or script.free):
             script.hesitates = True  # the lab may have chosen once more nodes had joined, or a volume was made
             raise _NotNow
         ours, theirs = _behind_best(zip(names, scores.tolist(), strict=True)), _behind_best(move.scores)
-        if not (script.seen.removed or script.passed_over) and (ours[move.node] or (theirs and ours != theirs)):
+        comparable = not (script.seen.removed or script.seen.undone or script.passed_over)
+        if comparable and (ours[move.node] or (theirs and ours != theirs)):
             said = f"Kubernetes put {move.pod} on {move.node} by {theirs}; podpath's scores are {ours}"
             script.outscored.append(said)
         script.make(move)

@@ -21,6 +21,7 @@ _LOG_LINE = re.compile(
     r'|"Calculated node\'s final score for pod" pod="(?P<scored>[^"]+)" node="(?P<place>[^"]+)" score=(?P<score>\d+)'
     r'|"Preemptor Pod preempted victim Pod".* preemptor="(?P<preemptor>[^"]+)".* node="(?P<cleared>[^"]+)"'
 )
+_FAILED_BINDING = '"Error scheduling pod; retrying" err="running PreBind plugin'
 _MADE_BY_KUBERNETES = ("ReplicaSet", "Pod", "PersistentVolumeClaim", "PersistentVolume", "VolumeAttachment")
 _ALSO_LEFT_BEHIND = ("ControllerRevision", "EndpointSlice", "Endpoints", "Event")
 
@@ -48,6 +49,8 @@ class StepTrace(NamedTuple):
     """The pods on nodes after the step, in the order in which they started. Preemption spares the earliest."""
     endless: bool = False
     """The lab never came to rest in this step, so it is the last."""
+    undone: bool = False
+    """A binding failed, as when two pods write to one claim. Its pod had counted on a node until then."""
 
 
 def identity(namespace: str, name: str, labels: Labels) -> str:
@@ -125,7 +128,8 @@ class _Tracer:
                 replay.retry_pending()
         except Restless:
             endless = True
-        moves = dict.fromkeys(sorted(self._decisions(processes.log(_SCHEDULER, since))))
+        log = processes.log(_SCHEDULER, since)
+        moves = dict.fromkeys(sorted(self._decisions(log)))
         report = with_revisions(replay.report(), self._labels)
         removed = tuple(self._removed.values())
         return StepTrace(
@@ -136,6 +140,7 @@ class _Tracer:
             tuple(self._daemons_by_luck()),
             tuple(self._by_seniority()),
             endless,
+            _FAILED_BINDING in log,
         )
 
     def _by_seniority(self) -> Iterator[Move]:
