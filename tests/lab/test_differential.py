@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from podpath.engine.scenario import Knowledge, Scenario, Settings, Step
 from podpath.engine.simulation import simulate
 from podpath.kube.document import Document
-from podpath.kube.objects import dig
+from podpath.kube.objects import Key, dig
 from podpath.lab.differential.follow import Mismatch, follow
 from podpath.lab.differential.generate import generate
 from podpath.lab.differential.tester import judge, shrink
@@ -62,6 +64,21 @@ def test_after_a_failed_binding_only_the_filters_are_compared(name, agrees):
 
 def test_a_node_that_the_engine_rules_out_is_a_difference():
     assert follow(THREE_NODES, placed_on("tiny")).details[0] == "Kubernetes put default/p on tiny; podpath would not"
+
+
+@pytest.mark.parametrize("winner", ["p", "q"])
+def test_either_claim_may_win_a_new_volume(winner):
+    room = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/data"}}
+    waiting = [node("a"), *map(builders.claim, "pq"), *(builders.pod(name, claim=name) for name in "pq")]
+    steps = scenario(waiting, [builders.obj("PersistentVolume", "v", spec=room)])
+    before = [PodRow("default", f"Pod/{name}@", name, "Unschedulable") for name in "pq"]
+    after = [replace(row, fate="Running", node="a") if row.name == winner else row for row in before]
+    served = (Key("PersistentVolumeClaim", "default", winner),)
+    traces = [
+        StepTrace((), (), False, Report(pods=tuple(before))),
+        StepTrace((Move(f"default/{winner}", "a"),), (), False, Report(pods=tuple(after)), served=served),
+    ]
+    assert follow(steps, traces) is None
 
 
 def test_a_wrong_will_start_is_a_difference():

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from podpath.diagnose.rows import plain_report
 from podpath.engine.cluster import Cluster
+from podpath.engine.controllers.controller import World
+from podpath.engine.controllers.manager import Manager
 from podpath.engine.controllers.pod_maker import LOOPING
 from podpath.engine.pod import Pod, Shape, changed
 from podpath.engine.reason import Reason
@@ -23,6 +25,7 @@ from podpath.engine.scheduler.nodes import Ints
 from podpath.engine.scheduler.plugin import Context
 from podpath.engine.scheduler.scheduler import MAX_FUTILE_PREEMPTIONS, PREEMPTED, Scheduler, preempts_in_vain
 from podpath.engine.simulation import starting_cluster
+from podpath.engine.volumes.claims import CLAIM
 from podpath.engine.workloads import workload_of
 from podpath.kube.objects import Key
 from podpath.lab.compare import anonymous, differences
@@ -40,8 +43,9 @@ class Mismatch(NamedTuple):
 def follow(scenario: Scenario, traces: list[StepTrace]) -> Mismatch | None:
     cluster = starting_cluster(scenario)
     scheduler = cluster.scheduler = _Follower(cluster.store)
+    manager = cluster.manager = _ClaimsInTurn(cluster.manager.controllers)
     for number, (step, seen) in enumerate(zip(scenario.steps, traces, strict=False)):
-        script = scheduler.start(seen)
+        script, manager.served = scheduler.start(seen), seen.served
         cluster.run(step)
         while script.loosen():
             cluster.settle()
@@ -205,6 +209,19 @@ class _ScriptedChooser(Chooser):
             if pod.key in turns:
                 self.script.removed.remove(Move(_who(pod), pod.node or ""))
         return chosen
+
+
+class _ClaimsInTurn(Manager):
+    """Claims that wait together race for a volume. Those that got one in the lab are looked at first."""
+
+    served: tuple[Key, ...] = ()
+
+    def reconcile_next(self, world: World) -> None:
+        controller, key = next(iter(self._work))
+        for claim in reversed(self.served) if key.kind == CLAIM else ():
+            if (controller, claim) in self._work:
+                self._work.move_to_end((controller, claim), last=False)
+        super().reconcile_next(world)
 
 
 class _NotNow(Exception):

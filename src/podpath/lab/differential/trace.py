@@ -51,6 +51,8 @@ class StepTrace(NamedTuple):
     """The lab never came to rest in this step, so it is the last."""
     undone: bool = False
     """A binding failed, as when two pods write to one claim. Its pod had counted on a node until then."""
+    served: tuple[Key, ...] = ()
+    """The claims that have been bound so far, in that order."""
 
 
 def identity(namespace: str, name: str, labels: Labels) -> str:
@@ -141,6 +143,7 @@ class _Tracer:
             tuple(self._by_seniority()),
             endless,
             _FAILED_BINDING in log,
+            tuple(self._served),
         )
 
     def _by_seniority(self) -> Iterator[Move]:
