@@ -5,11 +5,13 @@ import json
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from podpath.engine.scenario import Scenario
-from podpath.kube.version import DEFAULT_VERSION, KNOWN_VERSIONS
+from podpath.kube.version import DEFAULT_VERSION, KNOWN_VERSIONS, KubeVersion
 from podpath.lab.differential.follow import Mismatch, follow
 from podpath.lab.differential.generate import generate
 from podpath.lab.differential.tester import Verdict, judge, shrink
@@ -27,20 +29,36 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=20, help="how many seeds (default: 20)")
     parser.add_argument("--kube-version", choices=versions, default=str(DEFAULT_VERSION))
     parser.add_argument("--shrink-into", type=Path, metavar="DIR", help="write each difference here, as a small case")
+    parser.add_argument("--labs", type=int, default=1, help="how many labs share the seeds (default: 1)")
     args = parser.parse_args()
+    if args.count < 1 or args.labs < 1:
+        parser.error("--count and --labs must be at least 1")
+    seeds, labs = range(args.first, args.first + args.count), min(args.labs, args.count)
+    play = partial(_play, versions[args.kube_version], args.shrink_into)
     totals: Counter[str] = Counter()
-    with Lab(versions[args.kube_version]) as lab:
-        for seed in range(args.first, args.first + args.count):
+    with ProcessPoolExecutor(labs) as pool:
+        shares = list(pool.map(play, (seeds[lab::labs] for lab in range(labs))))
+    for _, tally in shares:
+        totals.update(tally)
+    print(f"Kubernetes {shares[0][0]}:", ", ".join(f"{count} {what}" for what, count in totals.items()))
+    return int(totals["differ"] > 0)
+
+
+def _play(version: KubeVersion, shrink_into: Path | None, seeds: range) -> tuple[str, Counter[str]]:
+    """Returns the lab's release, and what was compared."""
+    totals: Counter[str] = Counter()
+    with Lab(version) as lab:
+        for seed in seeds:
             scenario, start = generate(seed, lab.version), time.monotonic()
             verdict = judge(lab, scenario)
             totals.update(_tally(verdict))
-            print(f"seed {seed}: {_outcome(verdict)} ({time.monotonic() - start:.1f} s)", flush=True)
+            lines = [f"seed {seed}: {_outcome(verdict)} ({time.monotonic() - start:.1f} s)"]
             if verdict.mismatch:
-                print(f"after {scenario.steps[verdict.mismatch.step].name}:", *verdict.mismatch.details, sep="\n")
-                if args.shrink_into:
-                    _save(args.shrink_into / f"seed-{seed}", _shrunk(lab, scenario, verdict.mismatch))
-        print(f"Kubernetes {lab.release}:", ", ".join(f"{count} {what}" for what, count in totals.items()))
-    return int(totals["differ"] > 0)
+                lines += [f"after {scenario.steps[verdict.mismatch.step].name}:", *verdict.mismatch.details]
+            print("\n".join(lines), flush=True)
+            if verdict.mismatch and shrink_into:
+                _save(shrink_into / f"seed-{seed}", _shrunk(lab, scenario, verdict.mismatch))
+        return lab.release, totals
 
 
 def _outcome(verdict: Verdict) -> str:
