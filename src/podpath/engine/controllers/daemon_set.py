@@ -78,8 +78,10 @@ def reconcile(world: World, key: Key) -> None:
     empty = [node for node, slot in slots.items() if slot.wanted and not (slot.new or slot.old or slot.leaving)]
     if surge:
         empty += _surge(world, slots, _pace(slots, surge))
+        _retire(world, slots, desired)
     elif rolls:
-        _replace(world, slots, _pace(slots, scaled(limits.get("maxUnavailable"), desired, round_up=True) or 1))
+        slack = scaled(limits.get("maxUnavailable"), desired, round_up=True) or min(desired, 1)
+        _replace(world, slots, _pace(slots, slack))
     if empty := world.scheduler.chooser.daemon_order(key, empty):
         pod = pod_from_template(daemon_set, revision.template)
         pod["metadata"]["labels"] = labels_of(pod) | {revisions.LABEL: revision.name}
@@ -159,6 +161,14 @@ def _surge(world: World, slots: dict[str, _Slot], max_surge: int) -> list[str]:
         elif slot.wanted and (slot.old or (slot.leaving and not slot.new)):
             due.append(node)
     return due + [target_node(pod) for pod in _first_to_go(world, waiting, max_surge)]
+
+
+def _retire(world: World, slots: dict[str, _Slot], desired: int) -> None:
+    """In a surge, an old pod whose node takes no successor goes if it is down, or once enough others are up."""
+    last = [slot.old[0] for slot in slots.values() if slot.old and not (slot.new or slot.wanted)]
+    spare = sum((slot.old or slot.new)[0].ready for slot in slots.values() if slot.old or slot.new) - desired
+    for pod in [each for each in last if not each.ready] + _first_to_go(world, [e for e in last if e.ready], spare):
+        remove_pod(world.store, pod)
 
 
 def _first_to_go(world: World, pods: list[Pod], count: int) -> list[Pod]:
