@@ -5,6 +5,8 @@ import pytest
 from podpath.kube.objects import dig
 from podpath.lab.client import ApiError, Client
 from podpath.lab.processes import LabError
+from podpath.lab.settle import settle
+from tests import builders
 from tests.lab.objects import deployment, node, pod
 
 pytestmark = pytest.mark.slow
@@ -68,3 +70,16 @@ def test_the_stand_ins_carry_on_after_an_outage(lab):
     lab.add_node(node("a"))
     lab.api.create(pod("p", nodeName="a"))
     lab.processes.wait_until("the start", lambda: phases(lab) == ["Running"])
+
+
+def test_a_lab_is_not_at_rest_while_a_job_backs_off(lab):
+    lab.add_node(node("a"))
+    job = lab.api.create(builders.job("work") | {"metadata": {"name": "work", "namespace": "default"}})
+    lab.processes.wait_until("a pod", lambda: phases(lab) == ["Running"])
+    lab.stand_ins.enabled = False
+    lab.kubectl("delete", "pods", "--all", "--wait=false", check=True)
+    lab.processes.wait_until("the failure", lambda: dig(lab.api.get(lab.api.path_of(job)), "status", "failed"))
+    lab.stand_ins.enabled = True
+
+    assert settle(lab)
+    assert phases(lab) == ["Running"]

@@ -26,6 +26,8 @@ _ATTACHMENT, _ATTACH_POLL = "VolumeAttachment", 1.0
 """The controller sees that a volume was attached or detached half a second after it was."""
 _SECOND_TIMER = 1.3
 """The Job controller gathers changes, and the scheduler polls for bound volumes and backs off, for a second each."""
+_JOB_BACK_OFF = (10, 20, 40)
+"""After so many failures. Longer ones are not waited out."""
 _OVERDUE = 5.0
 """For work that is sure to come, unless the object's controller has given up."""
 _RESTLESS = 90.0
@@ -81,6 +83,8 @@ def _work_due(lab: Lab) -> Iterator[bool]:
     for kind in (*WORKLOADS, "PodDisruptionBudget"):
         for obj in mirror.all(kind):
             yield _controller_is_due(mirror, obj, quiet)
+    if lab.stand_ins.enabled:
+        yield any(_backs_off(mirror, job) for job in mirror.all("Job"))
     for quota in mirror.all("ResourceQuota"):
         yield quiet < _OVERDUE and dig(quota, "spec", "hard") != dig(quota, "status", "hard")
     if any(claim["status"]["phase"] == "Pending" for claim in mirror.all("PersistentVolumeClaim")):
@@ -116,6 +120,14 @@ def _may_be_binding(mirror: Mirror, pod: Obj) -> bool:
     claims = [mirror.get(key) for key in claims_of(pod)]
     bound = [claim for claim in claims if claim and claim["status"]["phase"] == "Bound"]
     return len(bound) == len(claims) and any(revision_of(claim) > revision_of(pod) for claim in bound)
+
+
+def _backs_off(mirror: Mirror, job: Obj) -> bool:
+    """A Job that saw its pod terminate before the node agent ended it dates the failure by the real clock."""
+    failed = dig(job, "status", "failed") or 0
+    if not failed or missing_pods(job) <= 0 or mirror.events(job, "FailedCreate"):
+        return False
+    return mirror.quiet_for("Job") < _JOB_BACK_OFF[min(failed, len(_JOB_BACK_OFF)) - 1] + _SECOND_TIMER
 
 
 def _controller_is_due(mirror: Mirror, obj: Obj, quiet: float) -> bool:
