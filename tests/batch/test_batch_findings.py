@@ -46,6 +46,7 @@ def test_whatever_does_not_start_has_a_finding(recorded):
         ("admitted-but-quota-is-above-real-capacity", "Job/render", "insufficient-resources", "4 running pods of 6"),
         ("replicas-exhaust-the-devices", "Deployment/inference", "devices-unavailable", "devices are held by"),
         ("match-attribute-needs-one-numa-node", "Deployment/trainer", "devices-unavailable", "the same gpu.example"),
+        ("all-after-all-is-never-served", "Pod/trainer", "devices-unavailable", "never falls back to gpus/all"),
     ],
 )
 def test_the_finding_names_the_cause_and_has_a_verified_fix(name, workload, code, words):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from podpath.diagnose.cause import Harm, Remedy, name
+from podpath.diagnose.cause import Harm, Mark, Remedy, name
 from podpath.diagnose.causes.devices import claim_written
 from podpath.diagnose.causes.scheduling.analysis import Analysis, Constraint, Explainer, Explanation
 from podpath.engine.devices import claims
@@ -30,6 +30,9 @@ def _explain_shortage(analysis: Analysis, constraint: Constraint) -> Explanation
             found = [_shortage(analysis, use, option, stocks) for option in request]
             if all(found) and (last := found[-1]):
                 return last._replace(marks=(*last.marks, own))
+            possible = [option for option, shortage in zip(request, found, strict=True) if not shortage]
+            if found[0] and not any(option.number for option in (request[0], *possible)):
+                return _all_after_all(analysis, use, request[: found.index(None) + 1], own)
     for (use, _), demand in zip(fit.open, fit.demands, strict=True):
         for match in demand.matches if (written := claim_written(analysis.scene, use)) else ():
             assert written is not None
@@ -43,6 +46,20 @@ def _explain_shortage(analysis: Analysis, constraint: Constraint) -> Explanation
                 _CODE, f"no node has enough free devices with the same {match.attribute}", marks, notes, (remedy,)
             )
     return Explanation(_CODE, "no one node has free devices for all of its requests together", (own,))
+
+
+def _all_after_all(analysis: Analysis, use: claims.Use, options: tuple["Option", ...], own: Mark) -> Explanation:
+    """The devices for the last of the options are there, but the scheduler never gives them."""
+    *earlier, last = options
+    headline = f"no node can serve {options[0].name}, and the scheduler never falls back to {last.name}"
+    notes = ("When the first alternative asks for all devices, a later one that asks for all is never served.",)
+    if not (written := claim_written(analysis.scene, use)):
+        return Explanation(_CODE, headline, (own,), notes)
+    marks = (written.mark((*last.path, "allocationMode"), "never served"), own)
+    edits = tuple(written.edit(option.path, None) for option in reversed(earlier))
+    summary = f"drop the alternatives before {last.name}"
+    remedy = Remedy(summary, "it no longer prefers other devices", Harm.DROPS_RULE, edits)
+    return Explanation(_CODE, headline, marks, notes, (remedy,))
 
 
 def _shortage(
