@@ -140,5 +140,8 @@ def _claim_key(volume: Obj) -> Key | None:
 
 
 def _is_reserved_for(volume: Obj, claim: Obj) -> bool:
-    uid = dig(volume, "spec", "claimRef", "uid")
-    return _claim_key(volume) == key_of(claim) and (not uid or uid == claim["metadata"].get("uid"))
+    reference, metadata = volume["spec"].get("claimRef"), claim["metadata"]
+    if not reference or reference.get("name") != metadata["name"]:
+        return False
+    uid = reference.get("uid")
+    return _claim_key(volume) == key_of(claim) and (not uid or uid == metadata.get("uid"))
