@@ -166,6 +166,8 @@ def _surge(world: World, slots: dict[str, _Slot], max_surge: int) -> list[str]:
 def _retire(world: World, slots: dict[str, _Slot], desired: int) -> None:
     """In a surge, an old pod whose node takes no successor goes if it is down, or once enough others are up."""
     last = [slot.old[0] for slot in slots.values() if slot.old and not (slot.new or slot.wanted)]
+    if not last:
+        return
     spare = sum((slot.old or slot.new)[0].ready for slot in slots.values() if slot.old or slot.new) - desired
     for pod in [each for each in last if not each.ready] + _first_to_go(world, [e for e in last if e.ready], spare):
         remove_pod(world.store, pod)

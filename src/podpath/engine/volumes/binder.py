@@ -60,7 +60,8 @@ def _naming(claim: Obj, volume: Obj) -> Obj:
         "name": metadata["name"],
         "uid": metadata.get("uid"),
     }
-    return {**volume, "spec": {**volume["spec"], "claimRef": reference}}
+    named: Obj = with_value(volume, ("spec", "claimRef"), reference)
+    return named
 
 
 def mark_bound(store: Store, claim: Obj, offered: Obj) -> None:
