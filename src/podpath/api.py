@@ -8,6 +8,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+import msgspec
+
 from podpath.addons import installed, with_descriptions
 from podpath.diagnose import catalogue
 from podpath.diagnose.context import DiagnosisContext
@@ -196,8 +198,7 @@ class Session:
         return Checked(scenario, run, report)
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(msgspec.Struct, frozen=True):
     """A report with what is behind it, for podpath's own commands."""
 
     scenario: Scenario

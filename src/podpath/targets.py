@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from podpath.diagnose import catalogue, causes, changes
 from podpath.diagnose.cause import Cause
 from podpath.diagnose.context import DiagnosisContext
@@ -136,7 +138,10 @@ class Judge:
             )
             for index, finding in enumerate(judged.diagnosis.findings)
         )
-        report, diagnosis = replace(judged.report, findings=findings), replace(judged.diagnosis, findings=findings)
+        report, diagnosis = (
+            replace(judged.report, findings=findings),
+            structs.replace(judged.diagnosis, findings=findings),
+        )
         return replace(judged, diagnosis=diagnosis, report=report)
 
     def _judged(self, deployment: Deployment, *, fixes: bool | Collection[str]) -> Judged:

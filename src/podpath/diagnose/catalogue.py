@@ -1,6 +1,5 @@
 """What each finding code means. `podpath explain` prints these entries, and docs/findings.md is made from them."""
 
-import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +23,8 @@ class Section(NamedTuple):
 
 def sections(addons: Addons) -> tuple[Section, ...]:
     """One for each file of `codes/`, in the order of their names, and one for each add-on that has codes."""
+    import tomllib
+
     files = sorted((Path(__file__).parent / "codes").iterdir(), key=lambda each: each.name)
     files += [each.codes for each in addons.installed if each.codes]
     tables = [tomllib.loads(each.read_text(encoding="utf-8")) for each in files]

@@ -9,7 +9,6 @@ from podpath.engine.loop.simulation import Run
 from podpath.engine.state.scenario import Step
 from podpath.kube.document import Document, Edit
 from podpath.kube.objects import FieldPath, Key
-from podpath.lazy import lazy_dataclass
 from podpath.report import NodeVerdict, Severity, Stage
 
 
@@ -82,7 +81,7 @@ class Remedy:
         return not (self.edits or self.added or self.deleted or self.rewrite)
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True)
 class Cause:
     code: str
     workload: Key

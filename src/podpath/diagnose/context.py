@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from podpath.diagnose.cause import Mark, name
 from podpath.diagnose.written import Written
@@ -25,7 +26,6 @@ from podpath.engine.workloads import lineage, workload_of
 from podpath.kube.document import Document
 from podpath.kube.objects import FieldPath, Key, Obj, dig, kind_of
 from podpath.kube.podspec import containers
-from podpath.lazy import lazy_dataclass
 from podpath.report import QueueRow
 from podpath.words import plural
 
@@ -33,8 +33,7 @@ _FROM_STATUS = ("image-pull", "crash-loop", "pod-ended")
 """Troubles outside the model, which only an existing pod's status tells of. No edit could be shown to cure them."""
 
 
-@lazy_dataclass(frozen=True)
-class Queue:
+class Queue(msgspec.Struct, frozen=True):
     """An add-on's part: it holds workloads back until it admits them."""
 
     held_back: Callable[[Store], Iterable[Key]]
@@ -48,8 +47,7 @@ class Queue:
     """Kinds whose objects limit how much may run, however many nodes there are."""
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(msgspec.Struct, frozen=True, dict=True):
     """Pods of one workload that the same thing stops. `pod`, the newest, stands for them."""
 
     context: "DiagnosisContext"

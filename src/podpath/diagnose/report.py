@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
+
+import msgspec
 
 from podpath.diagnose import causes, charts
 from podpath.diagnose.cause import Cause, address
@@ -35,8 +37,7 @@ Retell = Callable[[DiagnosisContext, Budget, Sequence[charts.Proved]], tuple[cha
 """Puts causes and their fixes in terms of what a person edits, where the objects were rendered."""
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(msgspec.Struct, frozen=True):
     context: DiagnosisContext
     findings: tuple[Finding, ...]
     proposals: tuple[tuple[Cause, list[Proposal]], ...]

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import cache
 
-from podpath.diagnose.causes.ordering import held_back
 from podpath.diagnose.context import DiagnosisContext, Queue, key_of_document
 from podpath.engine.loop.cluster import Cluster
 from podpath.engine.pools.sources import NODE_DOUBTS
@@ -49,6 +48,8 @@ def plain_report(cluster: Cluster) -> Report:
 def with_waiting_rows(report: Report, context: DiagnosisContext) -> Report:
     """A workload that a deploy waits for in vain is shown as it then stands, and so are those that it holds back."""
     for lock in reversed([each for each in context.deadlocks if each.is_certain(context.run.steps)]):
+        from podpath.diagnose.causes.ordering import held_back
+
         then = plain_report(context.run.states[lock.step + 1])
         held = {*held_back(context, lock)} - context.troubled
         names = {(key.namespace, str(key)) for key in (lock.key, *held)}

@@ -6,10 +6,8 @@ from dataclasses import replace
 
 from podpath.diagnose.cause import Cause, Harm, Mark, Remedy, address
 from podpath.diagnose.context import DiagnosisContext, Subject, has_started
-from podpath.engine.loop.autoscaler import Market, is_served_by, wants_a_node
 from podpath.engine.nodes.table import INSTANCE_TYPE
 from podpath.engine.pools.daemons import belongs_to_node
-from podpath.engine.pools.offers import Offer
 from podpath.engine.pools.sources import ADDED, NODE_DOUBTS, PoolSource, has_pools, nodes_of, pools_of
 from podpath.engine.state.pod import Pod
 from podpath.engine.state.pools import Pool
@@ -50,8 +48,12 @@ def with_scale_up(report: Report, store: Store) -> Report:
 
 def with_pools(cause: Cause, subject: Subject) -> Cause:
     """Adds each pool's reason for not taking a pod that waits for a node, unless the pool's add-on gives it."""
-    pod = subject.pod
-    if not has_pools(subject.store) or not wants_a_node(pod):
+    if not has_pools(subject.store):
+        return cause
+    from podpath.engine.loop.autoscaler import Market, is_served_by, wants_a_node
+    from podpath.engine.pools.offers import Offer
+
+    if not wants_a_node(pod := subject.pod):
         return cause
     market = Market(subject.context.cluster)
     for stock in (each for each in market.stocks if not each.pool.source):

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
+
+from msgspec import Struct, structs
 
 from podpath.diagnose.cause import Remedy
 from podpath.diagnose.context import DiagnosisContext, is_placeholder
@@ -29,8 +31,7 @@ _SUPPLIES = ("Node", "PersistentVolume")
 """These are added last, for the pods that wait, so that they move nothing else."""
 
 
-@dataclass
-class Budget:
+class Budget(Struct):
     """Bounds the work of diagnosis without a clock, so that the same input always gives the same report."""
 
     left: int
@@ -183,7 +184,7 @@ class Trials:
     def _under(
         self, seed: int, steps: tuple[Step, ...], targets: Collection[Key], victims: Collection[Key]
     ) -> tuple[_Outcome, DiagnosisContext]:
-        run, meter = self.context.run, replace(self.budget, left=0)
+        run, meter = self.context.run, structs.replace(self.budget, left=0)
         after = DiagnosisContext(meter.replay(run, steps, seed))
         verdict = judge(self.context, after, targets, victims)
         if verdict.harmed and seed != self.context.store.settings.seed:

@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from podpath.diagnose.cause import Mark
 from podpath.engine.state.origins import Origin
@@ -11,8 +12,7 @@ from podpath.kube.document import Document, Edit
 from podpath.kube.objects import FieldPath, Key, Obj, dig
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(msgspec.Struct, frozen=True):
     """An object, or a template for one, at `base` in a document. Paths are from that object's root."""
 
     document: Document

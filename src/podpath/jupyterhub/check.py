@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import msgspec
+from msgspec import structs
 
 from podpath.diagnose import causes
 from podpath.diagnose.cause import Cause, name
@@ -35,7 +35,7 @@ def check_hub(inputs: Inputs, users: Sequence[User], worker: Worker, progress: P
         untried = "the hub's Deployment is refused, so it has no config to run and no user was tried"
         return diagnose(hub.context, progress=progress).report((*notices, untried))
     users = [
-        each if each.made_up or index < _WITH_EVERY_PROFILE else msgspec.structs.replace(each, every_profile=False)
+        each if each.made_up or index < _WITH_EVERY_PROFILE else structs.replace(each, every_profile=False)
         for index, each in enumerate(users)
     ]
     tried = study(hub, users, worker, progress)

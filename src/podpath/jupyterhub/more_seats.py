@@ -48,7 +48,7 @@ class MoreSeats:
         self._hub, self.installed = study.hub, study.hub.context.run
 
     def trials(self, cause: Cause, budget: Budget) -> Trials:
-        return _ClassTrials(self, replace(budget), wants_seats=cause.root != ("limit",))
+        return _ClassTrials(self, structs.replace(budget), wants_seats=cause.root != ("limit",))
 
     def marks(self) -> tuple[Mark, ...]:
         short = (each for each in _UNITS if self._smaller_guarantee(each, 1) is not None)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct, structs
 
 from podpath.errors import InputError
 from podpath.sources.text.decoding import decode, os_error
@@ -30,7 +31,7 @@ _SHARE = re.compile(r"(.+)=(?:([0-9]{1,3}(?:\.[0-9]{1,6})?)%|([0-9]{1,9}))")
 _LISTS = (".yaml", ".yml", ".json")
 
 
-class Person(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Person(Struct, frozen=True, forbid_unknown_fields=True):
     """An entry of a users file."""
 
     name: str
@@ -76,7 +77,7 @@ def _mixed(users: list[User], mix: Sequence[str]) -> list[User]:
     rest = len(free) - len(turns)
     turns += [((turn + 0.5) / rest, "") for turn in range(rest)]
     dealt = {place: profile for place, (_, profile) in zip(free, sorted(turns), strict=True) if profile}
-    return [msgspec.structs.replace(each, profile=dealt.get(place, each.profile)) for place, each in enumerate(users)]
+    return [structs.replace(each, profile=dealt.get(place, each.profile)) for place, each in enumerate(users)]
 
 
 def _read(file: str, notices: list[str]) -> list[Person]:

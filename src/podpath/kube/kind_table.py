@@ -4,10 +4,11 @@ It has three layers, each over the one before: `data/kinds.toml`, the built-in k
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from podpath.kube import kinds
 from podpath.kube.objects import TEMPLATE_PATHS, FieldPath, Obj
@@ -19,8 +20,7 @@ MAKES_PODS = "make pods"
 Reach = Literal["own", "target", "admitted", "unscheduled"]
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(msgspec.Struct, frozen=True):
     name: str
     """As in `Key.kind`: `Deployment` for a built-in kind, and `Workload.kueue.x-k8s.io` for any other.
 
@@ -72,8 +72,7 @@ class Kind:
         return self.name in patterns_of(name)
 
 
-@dataclass(frozen=True)
-class SnapshotNeeds:
+class SnapshotNeeds(msgspec.Struct, frozen=True):
     """Values that an add-on reads in built-in objects, and that a live read or a snapshot would otherwise withhold.
 
     None of them may be secret. There is no way to ask for a Secret's values.
@@ -105,9 +104,21 @@ DECIDE_A_START = (
     *("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"),
 )
 """The built-in kinds that can decide whether a pod starts."""
+_INERT_IN_NAMESPACES = (
+    *("Binding", "Endpoints", "EndpointSlice", "Event", "Ingress", "Lease", "LeaseCandidate"),
+    *("LocalSubjectAccessReview", "NetworkPolicy", "PodCertificateRequest", "PodTemplate", "Role", "RoleBinding"),
+)
+_INERT_IN_CLUSTER = (
+    *("APIService", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding", "ClusterTrustBundle"),
+    *("ComponentStatus", "FlowSchema", "IngressClass", "IPAddress", "PriorityLevelConfiguration"),
+    *("SelfSubjectAccessReview", "SelfSubjectReview", "SelfSubjectRulesReview", "ServiceCIDR"),
+    *("SubjectAccessReview", "TokenReview", "VolumeAttributesClass"),
+)
 
 
 def _built_in() -> Iterator[Kind]:
+    yield from (Kind(name) for name in _INERT_IN_NAMESPACES)
+    yield from (Kind(name, namespaced=False) for name in _INERT_IN_CLUSTER)
     for name in DECIDE_A_START:
         makes_pods = name in TEMPLATE_PATHS
         yield Kind(
@@ -156,7 +167,7 @@ def _kinds_in(section: Obj) -> Iterator[Kind]:
     for scope in ("namespaced", "cluster"):
         for group, names in section.get(scope, {}).items():
             for name in names.split():
-                yield Kind(f"{name}.{group}" if group else name, scope == "namespaced", **shared)
+                yield Kind(f"{name}.{group}", scope == "namespaced", **shared)
 
 
 class KindTable:

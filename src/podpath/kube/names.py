@@ -152,7 +152,7 @@ def env_name(text: str) -> Problems:
 def path_segment(text: str) -> Problems:
     if text in (".", ".."):
         return (f"may not be '{text}'",)
-    return tuple(f"may not contain '{char}'" for char in "/%" if char in text)
+    return ("may not contain '/'",) * ("/" in text) + ("may not contain '%'",) * ("%" in text)
 
 
 def port_number(port: int) -> Problems:

@@ -78,11 +78,12 @@ def pod_totals(spec: Obj, bound: Bound, floor: Resources | None = None) -> Resou
 
 def qos_class(spec: Obj) -> str:
     holders = [spec] if spec.get("resources") else [container for _, container in containers(spec)]
-    pairs = [
-        tuple(parse_quantity(dig(holder, "resources", bound, name) or 0) for bound in ("requests", "limits"))
-        for holder in holders
-        for name in ("cpu", "memory")
-    ]
+    pairs = []
+    for resources in [holder.get("resources") or {} for holder in holders]:
+        requests, limits = resources.get("requests") or {}, resources.get("limits") or {}
+        for name in ("cpu", "memory"):
+            request, limit = parse_quantity(requests.get(name) or "0"), parse_quantity(limits.get(name) or "0")
+            pairs.append((request.nanos, limit.nanos))
     if not any(request or limit for request, limit in pairs):
         return "BestEffort"
     return "Guaranteed" if all(limit and request == limit for request, limit in pairs) else "Burstable"

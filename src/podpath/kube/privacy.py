@@ -25,15 +25,14 @@ _PREFIXES = ("arg", "command", "cmd")
 """Matched loosely, since a misspelt field holds the same value, and is just what a finding points at."""
 _ENV = ("env", "envs", "environment")
 _TELLING_WORDS = r"passw|secret|token|credential|api_?key|access_?key|private_?key"
-_INLINE = re.compile(rf"""\b({"|".join((*DATA_FIELDS, *WORD_LISTS, *NAMED_VALUES))})["']?\s*:\s*[^\s#]""")
-_SECRET_NAME = re.compile(rf"{_TELLING_WORDS}|keys?$|env", re.IGNORECASE)
-_SECRET_KEY = re.compile(rf"""(env|args|command|passw\w*|{_TELLING_WORDS})s?["']?\s*:""", re.IGNORECASE)
-_CREDENTIAL_FIELD = re.compile(
-    r"(passw(or)?d|passphrase|token|(secret|access|api|private|account)[._-]key|(api|private)key)$", re.IGNORECASE
-)
+# Most checks never use these patterns, so they are left for `re` to compile when one does.
+_INLINE = rf"""\b({"|".join((*DATA_FIELDS, *WORD_LISTS, *NAMED_VALUES))})["']?\s*:\s*[^\s#]"""
+_SECRET_NAME = rf"(?i){_TELLING_WORDS}|keys?$|env"
+_SECRET_KEY = rf"""(?i)(env|args|command|passw\w*|{_TELLING_WORDS})s?["']?\s*:"""
+_CREDENTIAL_FIELD = r"(?i)(passw(or)?d|passphrase|token|(secret|access|api|private|account)[._-]key|(api|private)key)$"
+_SUSPECT = rf"""(?i)\bvalue["']?\s*:|{_TELLING_WORDS}"""
 _SHORTEST_PIECE = 4
 _LONGEST_HARMLESS = 7
-_SUSPECT = re.compile(rf"""\bvalue["']?\s*:|{_TELLING_WORDS}""", re.IGNORECASE)
 
 
 def has_withheld_part(text: str) -> bool:
@@ -43,18 +42,18 @@ def has_withheld_part(text: str) -> bool:
 
 def is_secret_name(key: str) -> bool:
     """For a key of Helm values or of a program's configuration."""
-    return bool(_SECRET_NAME.search(key))
+    return bool(re.search(_SECRET_NAME, key))
 
 
 def is_credential_field(field: str) -> bool:
     """For a field of a custom resource. One that only names a Secret, a key or a file is none."""
-    return bool(_CREDENTIAL_FIELD.search(field))
+    return bool(re.search(_CREDENTIAL_FIELD, field))
 
 
 def without_assigned_value(name: str) -> str:
     """A variable's name that was written as `NAME=value`. Only a short value of a harmless name stays."""
     variable, _, value = name.partition("=")
-    return f"{variable}={MARK}" if len(value) > _LONGEST_HARMLESS or (value and _SUSPECT.search(variable)) else name
+    return f"{variable}={MARK}" if len(value) > _LONGEST_HARMLESS or (value and re.search(_SUSPECT, variable)) else name
 
 
 def has_url_secret(text: str) -> bool:
@@ -93,17 +92,17 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 def has_private_field(line: str) -> bool:
     """For a line of a manifest that a finding points at, which is shown unless it does hold such a value."""
-    return bool(_INLINE.search(line)) or has_url_secret(line)
+    return bool(re.search(_INLINE, line)) or has_url_secret(line)
 
 
 def has_secret_key(values: str) -> bool:
     """For Helm values as text."""
-    return bool(_SECRET_KEY.search(values)) or has_url_secret(values)
+    return bool(re.search(_SECRET_KEY, values)) or has_url_secret(values)
 
 
 def is_suspect(line: str) -> bool:
     """For a line that is only context, and costs little to leave out."""
-    return bool(_SUSPECT.search(line)) or has_private_field(line)
+    return bool(re.search(_SUSPECT, line)) or has_private_field(line)
 
 
 def is_private(obj: Obj, path: FieldPath) -> bool:

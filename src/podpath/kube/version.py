@@ -1,12 +1,11 @@
 """Everything that differs between the Kubernetes versions that podpath knows is a property of one object."""
 
-from dataclasses import dataclass
+import msgspec
 
 from podpath.kube.feature_gates import GATES
 
 
-@dataclass(frozen=True, order=True)
-class KubeVersion:
+class KubeVersion(msgspec.Struct, frozen=True, order=True):
     minor: int
     gates: tuple[tuple[str, bool], ...] = ()
     """The feature gates that were set, as against left at this release's default."""

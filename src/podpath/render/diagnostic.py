@@ -1,7 +1,8 @@
 """One finding in the style of a compiler's diagnostic: the cause, the lines that disagree, and what to do."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 from podpath.render import wording
 from podpath.render.options import Options
@@ -16,8 +17,7 @@ _CONTEXT = 40
 MOST_FIXES = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Excerpt:
+class Excerpt(msgspec.Struct, frozen=True):
     """A printable source line, and the carets that go under it."""
 
     text: str

@@ -2,7 +2,8 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from podpath.render.options import Options
 from podpath.render.text import display_width, printable
@@ -20,8 +21,7 @@ _SGR = {
 _NARROWEST = 30
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(msgspec.Struct, frozen=True):
     text: str
     style: str = ""
 

@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
+
+from msgspec import Struct, structs
 
 from podpath.render.options import Options
 from podpath.render.text import qualified
@@ -18,8 +20,7 @@ NEEDS = "Needs (not in the input, and assumed to be in the cluster)"
 _MOST_APART = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Findings:
+class Findings(Struct, frozen=True):
     """A report's findings by what they mean for the exit code, the worst first in each group."""
 
     new: list[Finding]
@@ -27,8 +28,7 @@ class Findings:
     accepted: list[Finding]
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     word: str
     health: Health
     detail: str
@@ -90,7 +90,7 @@ def target_lines(report: Report, options: Options) -> list[tuple[TargetRow, Verd
         own = Report(**tables, findings=tuple(each for each in report.findings if target.name in each.targets))
         verdict = verdict_of(own, options) if target.changed else Verdict("unchanged", "ok", "not checked")
         if target.rendered < target.sources:
-            verdict = replace(
+            verdict = structs.replace(
                 verdict, detail=f"{verdict.detail}; {target.rendered} of {target.sources} sources rendered"
             )
         lines.append((target, verdict))

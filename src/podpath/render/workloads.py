@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Literal
+
+import msgspec
 
 from podpath.render.text import qualified
 from podpath.report import Finding, Report, Stage
@@ -17,8 +18,7 @@ _STAGE_OF_FATE: dict[str, Stage] = {"Gated": "queue", "Unschedulable": "schedule
 _VOLUME_REASONS = ("FailedAttachVolume", "FailedBinding")
 
 
-@dataclass(frozen=True, slots=True)
-class Obstacle:
+class Obstacle(msgspec.Struct, frozen=True):
     """Where Kubernetes stops a workload, and in what words."""
 
     stage: Stage
@@ -26,16 +26,15 @@ class Obstacle:
     message: str | None
 
 
-@dataclass(slots=True)
-class Workload:
+class Workload(msgspec.Struct):
     namespace: str
     name: str
     target: str = ""
-    fates: Counter[str] = field(default_factory=Counter)
-    obstacles: Counter[Obstacle] = field(default_factory=Counter)
+    fates: Counter[str] = msgspec.field(default_factory=Counter)
+    obstacles: Counter[Obstacle] = msgspec.field(default_factory=Counter)
     """How many pods each obstacle stops; 0 for one that comes before there are pods."""
-    nodes: set[str] = field(default_factory=set)
-    findings: list[Finding] = field(default_factory=list)
+    nodes: set[str] = msgspec.field(default_factory=set)
+    findings: list[Finding] = msgspec.field(default_factory=list)
     preempted: int = 0
     never_ready: bool = False
 

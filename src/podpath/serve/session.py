@@ -7,6 +7,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
+
 from podpath import addons
 from podpath.api import Session, until_cancelled
 from podpath.diagnose.context import DiagnosisContext
@@ -33,7 +35,7 @@ class _PatientStates(States):
         self._closing = closing
 
     def read(self, *args: Any, **kwargs: Any) -> State:
-        with replace(workspace.current(), cancel=self._closing.is_set).entered():
+        with structs.replace(workspace.current(), cancel=self._closing.is_set).entered():
             return super().read(*args, **kwargs)
 
 
@@ -46,7 +48,7 @@ class _StatesWithoutSecrets(States):
             replace(each, obj=without_data(each.obj, {})) if each.obj["kind"] == "Secret" else each
             for each in state.documents
         ]
-        return replace(state, documents=documents)
+        return structs.replace(state, documents=documents)
 
 
 class ServerSession(Session):
@@ -63,7 +65,7 @@ class ServerSession(Session):
         self.inputs = inputs
         own = (Path(addons.__file__).parent, programs.cache_folder() / "charts")
         given = (*inputs.cluster, *inputs.operator_files, *filter(None, [inputs.pools]))
-        self.access = replace(
+        self.access = structs.replace(
             access,
             roots=access.roots and (*access.roots, *map(workspace.real, own), *map(workspace.real, given)),
             contexts=access.contexts | {each for each in [inputs.context] if each},

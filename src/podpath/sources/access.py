@@ -9,13 +9,13 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from pathlib import Path
 
+import msgspec
+
 from podpath.errors import InputError
-from podpath.lazy import lazy_dataclass
 from podpath.scoped import set_to
 
 
-@lazy_dataclass(frozen=True)
-class Access:
+class Access(msgspec.Struct, frozen=True):
     roots: tuple[Path, ...] | None = None
     """The real paths of the files and folders that may be read. With None, any may."""
     contexts: frozenset[str] = frozenset()

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import structs
+
 from podpath.engine.state.addons import Addons
 from podpath.engine.state.scenario import Knowledge, Scenario, Settings, Step
 from podpath.errors import InputError
@@ -71,7 +73,7 @@ class States:
             kept = _Kept(read_state(inputs, addons, documents, progress, events=events), is_live, namespaces, stamps)
         others = [each for each in self._kept.items() if each[0] != asked]
         self._kept = dict([(asked, kept), *others][:_KEPT_STATES])
-        return replace(kept.state, notices=list(kept.state.notices))
+        return structs.replace(kept.state, notices=list(kept.state.notices))
 
     def forget_live(self) -> None:
         self._kept = {asked: each for asked, each in self._kept.items() if not each.is_live}

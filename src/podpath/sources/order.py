@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import structs
+
 from podpath.engine.state.scenario import Deploy, Step
 from podpath.kube.document import Document
 from podpath.kube.kinds import is_namespaced
@@ -66,10 +68,10 @@ def uninstall_steps(deploy: Deploy) -> list[Step]:
     objects = tuple(each for each in documents if not hooks.events(each))
     steps = (
         *_helm_hooks(deploy, "pre-delete", documents),
-        _pruning(replace(deploy, installed=objects), ()),
+        _pruning(structs.replace(deploy, installed=objects), ()),
         *_helm_hooks(deploy, "post-delete", documents),
     )
-    later = replace(deploy)
+    later = structs.replace(deploy)
     return [replace(step, deploy=later) for step in steps if step.documents]
 
 

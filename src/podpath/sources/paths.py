@@ -14,7 +14,6 @@ from podpath.sources import hooks, sops, workspace
 from podpath.sources.cluster.state import State
 from podpath.sources.inputs import Inputs
 from podpath.sources.order import in_install_order
-from podpath.sources.repository import manifests
 from podpath.sources.repository.opening import repository_in
 from podpath.sources.repository.plain import as_applied
 from podpath.sources.text import files
@@ -131,6 +130,8 @@ class Paths:
 
 
 def _if_manifest(file: Path) -> files.Read | None:
+    from podpath.sources.repository import manifests
+
     try:
         read = files.read_file(file)
     except InputError:

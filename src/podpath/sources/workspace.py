@@ -10,8 +10,9 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from podpath.errors import CancelledError, InputError
 from podpath.scoped import set_to
@@ -44,9 +45,8 @@ class Renders:
         return output
 
 
-@dataclass(frozen=True)
-class Workspace:
-    overlay: Mapping[Path, bytes] = field(default_factory=dict)
+class Workspace(msgspec.Struct, frozen=True):
+    overlay: Mapping[Path, bytes] = msgspec.field(default_factory=dict)
     """By real path. The file need not exist."""
     renders: Renders | None = None
     cancel: Callable[[], bool] | None = None

@@ -1,7 +1,6 @@
 """GKE lists the two system priority classes under `limitedResources` in its quota configuration."""
 
 import json
-from dataclasses import dataclass
 
 from podpath.addon import Explainer, Harm, Reason, Refusal, Remedy, Request, Webhook
 from podpath.diagnose.causes.refusals.refused import Objection, Refused
@@ -16,8 +15,7 @@ _MESSAGE = f"insufficient quota to match these scopes: [{{PriorityClass In [{' '
 _FIELD = ("spec", "priorityClassName")
 
 
-@dataclass(frozen=True, kw_only=True)
-class NoScopedQuota(Reason):
+class NoScopedQuota(Reason, frozen=True, kw_only=True):
     priority_class: str
 
 

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import structs
+
 from podpath.addons.karpenter import wording
 from podpath.addons.karpenter.objects import ALIASES
 from podpath.addons.karpenter.pools import SOURCE, pools_from, why_idle
@@ -213,7 +215,9 @@ class _Case:
         families = {each.partition(".")[0] for each in self.stock.table.label(INSTANCE_TYPE).values}
         alike = offer.stock.table.where(lambda size: size.labels.get(INSTANCE_TYPE, "").partition(".")[0] in families)
         zone, sizes = next(iter(offer.zones)), offer.sizes & alike
-        node = PlannedNode(replace(offer, sizes=sizes if sizes.any() else offer.sizes, zones={zone: offer.zones[zone]}))
+        node = PlannedNode(
+            structs.replace(offer, sizes=sizes if sizes.any() else offer.sizes, zones={zone: offer.zones[zone]})
+        )
         labels, edits, changes = labels_of(node.template()), [], []
         for index in reversed(indexes):
             path, rule = (*_REQUIREMENTS, index), dig(self.obj, *_REQUIREMENTS, index)

@@ -1,7 +1,8 @@
 """The NodePools of a cluster, as pools that grow."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec import structs
 
 from podpath.addons.karpenter import AUTO_MODE_NODE_CLASS, EC2_NODE_CLASS, NODE_POOL, POOL_LABEL
 from podpath.addons.karpenter.launcher import Launcher, class_key_of
@@ -59,7 +60,9 @@ def pools_from(store: Store, obj: Obj) -> tuple[Pool, Pool]:
         "(describe the types under `instanceTypes` in --pools)"
     )
     sizes = () if idle else launcher.unknown_size
-    return known, replace(known, sizes=sizes, choose=launcher.choose_unknown, doubt=Doubt("instance-type", text, key))
+    return known, structs.replace(
+        known, sizes=sizes, choose=launcher.choose_unknown, doubt=Doubt("instance-type", text, key)
+    )
 
 
 def launcher_for(store: Store, obj: Obj, members: list[Obj]) -> Launcher:

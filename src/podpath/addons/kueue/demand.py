@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -19,16 +18,14 @@ from podpath.kube.podspec import Resources, resource_list
 from podpath.kube.quantity import Quantity, amount_of, parse_quantity
 
 
-@dataclass(frozen=True, kw_only=True)
-class BadAmount(FieldError):
+class BadAmount(FieldError, frozen=True, kw_only=True):
     pod_set: int
     resources: tuple[str, ...]
     bound: str | None
     """The LimitRange field that they break, `min` or `max`. None for a request above its own limit."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class InvalidResources(Reason):
+class InvalidResources(Reason, frozen=True, kw_only=True):
     errors: tuple[FieldError, ...]
 
 

@@ -5,7 +5,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from podpath.addons.kueue.configuration import may_differ, settings_of
@@ -22,8 +21,7 @@ _GATE = "KueueDRAIntegration"
 Fault = Literal["switched-off", "shared-claim", "missing", "unsupported", "unmapped", "too-few"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class DevicesRefused(PodSetReason):
+class DevicesRefused(PodSetReason, frozen=True, kw_only=True):
     """`path` is in the pod. `objects` holds the claim template, if the fault is there, and then the class."""
 
     fault: Fault

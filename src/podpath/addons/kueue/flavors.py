@@ -20,21 +20,18 @@ from podpath.kube.selectors import Selector
 from podpath.kube.taints import Taint, untolerated
 
 
-@dataclass(frozen=True, kw_only=True)
-class Shortfall(PodSetReason):
+class Shortfall(PodSetReason, frozen=True, kw_only=True):
     slot: Slot
     wanted: int
     room: int
     """What is available now for `quota-in-use`, and the most that ever could be for `quota-too-small`."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class FlavorTainted(PodSetReason):
+class FlavorTainted(PodSetReason, frozen=True, kw_only=True):
     taint: Taint
 
 
-@dataclass(frozen=True, kw_only=True)
-class NotCovered(PodSetReason):
+class NotCovered(PodSetReason, frozen=True, kw_only=True):
     resource: str
 
 

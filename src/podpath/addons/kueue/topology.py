@@ -19,12 +19,11 @@ from podpath.kube.taints import untolerated
 _Values = tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class NoRoomInTopology(PodSetReason):
+class NoRoomInTopology(PodSetReason, frozen=True, kw_only=True):
     fits: int
     wanted: int
     level: str | None
-    excluded: Counter[str] = field(hash=False)
+    excluded: Counter[str]
     """How many nodes each cause rules out."""
 
 

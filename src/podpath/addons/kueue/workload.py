@@ -21,8 +21,7 @@ MAIN = "main"
 EVERY_QUEUE = Key("", "", "every queue")
 
 
-@dataclass(frozen=True, kw_only=True)
-class PodSetReason(Reason):
+class PodSetReason(Reason, frozen=True, kw_only=True):
     """Why one pod set of a Workload gets no flavor or no nodes."""
 
     pod_set: int

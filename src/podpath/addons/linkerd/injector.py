@@ -14,7 +14,7 @@ from podpath.engine.admission.webhook.injection import (
     namespace_of,
     read_annotations,
 )
-from podpath.kube import podspec
+from podpath.kube import podspec, token_volume
 from podpath.kube.objects import Key, Obj, deep_copy, dig
 from podpath.kube.selectors import is_integer
 
@@ -80,7 +80,7 @@ def _can_inject(spec: Obj) -> bool:
 
 def _has_token(spec: Obj) -> bool:
     paths = (mount["mountPath"] for each in spec["containers"] for mount in each.get("volumeMounts", ()))
-    return "/var/run/secrets/kubernetes.io/serviceaccount" in paths
+    return token_volume.FOLDER in paths
 
 
 def _inject(pod: Obj, injection: _Injection) -> None:

@@ -2,7 +2,8 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec import structs
 
 from podpath.addons.spark.conf import AT, Conf, is_suspended, is_under_way, version_of
 from podpath.addons.spark.mounts import add_mounts, claims_of
@@ -29,7 +30,9 @@ def plan(obj: Obj) -> Plan:
     roles = [_driver(obj, conf)]
     if _has_executor_pods(conf):
         count, setting = _executors(conf)
-        roles.append(replace(_role(obj, conf, "executor"), count=count, count_at=(*AT, setting), after="driver"))
+        roles.append(
+            structs.replace(_role(obj, conf, "executor"), count=count, count_at=(*AT, setting), after="driver")
+        )
     policy = dig(obj, "spec", "applicationTolerations", "restartConfig", "restartPolicy")
     elastic = Unworkable((*AT, _DYNAMIC), "an application with dynamic allocation cannot be queued in Kueue")
     claims = [each for role in roles for each in claims_of(conf, role.name, application_id(obj, conf))]
@@ -69,7 +72,7 @@ def _driver(obj: Obj, conf: Conf) -> Role:
     metadata["name"] = conf.text("spark.kubernetes.driver.pod.name") or f"{application_id(obj, conf)}-driver"
     for _, container in podspec.containers(role.template["spec"]):
         fill(container, "securityContext", allowPrivilegeEscalation=False)
-    return replace(role, vital=True)
+    return structs.replace(role, vital=True)
 
 
 def _role(obj: Obj, conf: Conf, role: str) -> Role:

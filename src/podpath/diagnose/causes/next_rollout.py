@@ -3,7 +3,9 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+import msgspec
 
 from podpath.diagnose.cause import Cause, name
 from podpath.diagnose.causes import spare_pods
@@ -28,8 +30,7 @@ _RESTART = {"template": {"metadata": {"annotations": {"kubectl.kubernetes.io/res
 Failures = Callable[[DiagnosisContext, frozenset[Key]], list[Cause]]
 
 
-@dataclass(frozen=True)
-class Surging:
+class Surging(msgspec.Struct, frozen=True):
     """An add-on's part: a kind that may start the pods of a new `spec.template` before it stops the old ones."""
 
     kind: str

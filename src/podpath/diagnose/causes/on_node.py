@@ -1,9 +1,10 @@
 """A pod as its node sees it, and the making of a cause that points into its template."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, partial
 from typing import Any
+
+import msgspec
 
 from podpath.diagnose.cause import Cause, Harm, Mark, Remedy, name
 from podpath.diagnose.context import Subject
@@ -17,8 +18,7 @@ from podpath.kube.objects import FieldPath, Obj, dig
 from podpath.report import Severity
 
 
-@dataclass(frozen=True)
-class OnNode:
+class OnNode(msgspec.Struct, frozen=True, dict=True):
     subject: Subject
 
     @property
@@ -29,13 +29,17 @@ class OnNode:
     def spec(self) -> Obj:
         return self.subject.pod.shape.spec
 
-    @cached_property
+    @property
     def resolution(self) -> Resolution:
-        return resolve(self.subject.store, self.subject.pod)
+        return self._resolve()
+
+    @cached_property
+    def _resolve(self) -> Callable[[], Resolution]:
+        return cache(partial(resolve, self.subject.store, self.subject.pod))
 
     @cached_property
     def containers(self) -> list[Container]:
-        return containers_of(as_json(self.subject.pod), self.resolution)
+        return containers_of(as_json(self.subject.pod), self._resolve)
 
     def container_at(self, path: FieldPath) -> Container:
         return next(each for each in self.containers if each.path == path[:3])

@@ -11,7 +11,7 @@ from podpath.engine.apiserver.api import REMARKS
 from podpath.engine.state.documents import SOURCES
 from podpath.engine.state.reason import Doubt
 from podpath.engine.workloads import doubt_of_node, doubts_about
-from podpath.kube.objects import Key
+from podpath.kube.objects import FieldPath, Key, dig
 from podpath.kube.podspec import containers
 from podpath.report import Stage
 
@@ -75,14 +75,13 @@ def _stopped_by_limit(context: DiagnosisContext, key: Key) -> bool:
 
 
 def _millibytes(key: Key, written: Written) -> Iterator[Cause]:
-    paths = [
-        ("spec", *path, "resources", bound, resource)
-        for path, _ in containers(written.get("spec") or {})
+    slips: dict[FieldPath, str] = {
+        ("spec", *path, "resources", bound, resource): found[1]
+        for path, container in containers(written.get("spec") or {})
         for bound in ("requests", "limits")
+        if (amounts := dig(container, "resources", bound))
         for resource in ("memory", "ephemeral-storage")
-    ]
-    slips = {
-        path: found[1] for path in paths if (found := _MILLI.fullmatch(str(written.get(*path)))) and len(found[1]) < 7
+        if (found := _MILLI.fullmatch(str(dig(amounts, resource)))) and len(found[1]) < 7
     }
     if slips:
         number = next(iter(slips.values()))

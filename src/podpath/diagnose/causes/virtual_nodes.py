@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import msgspec
+
 from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.context import DiagnosisContext
 from podpath.engine.kubelet.files import FILE_VOLUME_TYPES, mounted_volumes
@@ -11,7 +13,6 @@ from podpath.engine.nodes.table import IDEAL
 from podpath.engine.state.pod import Pod
 from podpath.kube import virtual_node
 from podpath.kube.objects import FieldPath, Key, Obj, annotations_of, dig
-from podpath.lazy import lazy_dataclass
 
 _OFFLOADED = {"name", "emptyDir", "hostPath", *FILE_VOLUME_TYPES}
 _LAST_WITHOUT_OPTIONAL = (0, 6, 1)
@@ -40,8 +41,7 @@ def _may_be_virtual(node: Obj) -> bool:
     return virtual_node.is_virtual(node) or IDEAL in annotations_of(node)
 
 
-@lazy_dataclass(frozen=True)
-class _Placement:
+class _Placement(msgspec.Struct, frozen=True):
     context: DiagnosisContext
     workload: Key
     pod: Pod

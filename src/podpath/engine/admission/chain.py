@@ -174,9 +174,9 @@ def _call_policies_and_webhooks(request: Request, resource: Resource) -> None:
 
 def _call_webhooks(request: Request, resource: Resource) -> None:
     """What a webhook changed is read anew and gets its defaults, and then the server's own plugins run again."""
-    steps = request.steps_that_changed
+    start = request.version
     webhooks.mutate(request, resource)
-    if request.steps_that_changed == steps or request.asked or not resource.struct:
+    if not request.has_changed_since(start) or request.asked or not resource.struct:
         return
     decoded = decode_stored(request.obj, resource)
     request.obj.clear()

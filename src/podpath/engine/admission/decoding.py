@@ -17,7 +17,6 @@ from podpath.kube.kinds import Resource
 from podpath.kube.objects import FieldPath, Obj, format_path
 from podpath.kube.quantity import Quantity, QuantityError, parse_quantity
 from podpath.kube.schema import Field, fields_of
-from podpath.lazy import lazy_dataclass
 
 _METADATA = Field("meta.v1.ObjectMeta", go="v1.ObjectMeta")
 _AS_WRITTEN: dict[str, type] = {"string": str, "bool": bool}
@@ -28,16 +27,14 @@ TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", re
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/\r\n]*")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class WrongType(Reason):
+class WrongType(Reason, frozen=True, kw_only=True):
     """Both fields hold JSON's names for types."""
 
     found: str
     wanted: str
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class UnknownField(Reason):
+class UnknownField(Reason, frozen=True, kw_only=True):
     nearest: str | None
     """A known field with nearly the same name."""
 

@@ -3,9 +3,7 @@
 A rule that gives no code of its own gets the one of its error type.
 """
 
-import dataclasses
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,7 +14,6 @@ from podpath.kube.kinds import Resource
 from podpath.kube.names import NameRule, in_newer_words
 from podpath.kube.objects import FieldPath, Obj, dig
 from podpath.kube.version import DEFAULT_VERSION, KubeVersion
-from podpath.lazy import lazy_dataclass
 
 
 class Part(NamedTuple):
@@ -60,8 +57,7 @@ class Verbatim(str):
 NO_VALUE = Verbatim()
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class FieldError(Reason):
+class FieldError(Reason, frozen=True, kw_only=True):
     field: str
     """The path as Kubernetes prints it."""
     type: str
@@ -69,15 +65,13 @@ class FieldError(Reason):
     detail: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Unsupported(FieldError):
+class Unsupported(FieldError, frozen=True, kw_only=True):
     supported: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Immutable(FieldError):
-    old: Any = dataclasses.field(hash=False)
-    new: Any = dataclasses.field(hash=False)
+class Immutable(FieldError, frozen=True, kw_only=True):
+    old: Any
+    new: Any
 
 
 Make = Callable[..., FieldError]

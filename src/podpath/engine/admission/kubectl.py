@@ -12,13 +12,11 @@ from podpath.kube.kinds import Resource
 from podpath.kube.names import path_segment
 from podpath.kube.objects import BUILT_IN_GROUPS, Key, Obj, deep_copy, dig, group_of, kind_of
 from podpath.kube.schema import Field, fields_of
-from podpath.lazy import lazy_dataclass
 
 _UNTYPED = Field("any")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class UnknownKind(Reason):
+class UnknownKind(Reason, frozen=True, kw_only=True):
     api_version: str
     served_as: tuple[str, ...]
     """The API versions in which the server does have this kind."""

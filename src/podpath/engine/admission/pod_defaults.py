@@ -45,8 +45,7 @@ def default_pod(pod: Obj, step: Step) -> None:
     fill(spec, enableServiceLinks=True)
     if spec["terminationGracePeriodSeconds"] < 0:
         spec["terminationGracePeriodSeconds"] = 1
-    with step(REQUEST_FROM_LIMIT):
-        _requests_from_limits(spec)
+    _requests_from_limits(spec, step)
     _pod_level_resources(spec, step)
     if spec.get("hostNetwork"):
         with step(HOST_NETWORK):
@@ -116,13 +115,13 @@ def _volume(volume: Obj) -> None:
             fill(source["serviceAccountToken"], expirationSeconds=3600)
 
 
-def _requests_from_limits(spec: Obj) -> None:
+def _requests_from_limits(spec: Obj, step: Step) -> None:
     for _, container in podspec.containers(spec):
         resources = container["resources"]
-        for name, limit in (resources.get("limits") or {}).items():
-            requests = fill(resources, requests={})["requests"]
-            if name not in requests:
-                requests[name] = limit
+        limits, requests = resources.get("limits") or {}, resources.get("requests") or {}
+        if lacking := {name: limit for name, limit in limits.items() if name not in requests}:
+            with step(REQUEST_FROM_LIMIT):
+                resources["requests"] = requests | lacking
 
 
 def _pod_level_resources(spec: Obj, step: Step) -> None:

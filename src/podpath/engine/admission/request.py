@@ -49,9 +49,12 @@ class Request:
         return Origins(self._inherited, tuple(self._snapshots))
 
     @property
-    def steps_that_changed(self) -> int:
-        """How many steps have changed the object so far."""
-        return sum(step is not None for step, _ in self._snapshots)
+    def version(self) -> int:
+        return len(self._snapshots)
+
+    def has_changed_since(self, version: int) -> bool:
+        """Whether a step has changed the object."""
+        return any(step for step, _ in self._snapshots[version:])
 
     @property
     def name_as_sent(self) -> str:

@@ -59,7 +59,7 @@ def before_update(request: Request, resource: Resource, old: Obj) -> None:
 
 def affinity_terms(spec: Obj) -> Iterator[tuple[FieldPath, Obj]]:
     """Every pod affinity and anti-affinity term, with its path below the spec."""
-    for side in ("podAffinity", "podAntiAffinity"):
+    for side in ("podAffinity", "podAntiAffinity") if "affinity" in spec else ():
         for index, term in enumerate(dig(spec, "affinity", side, _REQUIRED) or ()):
             yield ("affinity", side, _REQUIRED, index), term
         for index, weighted in enumerate(dig(spec, "affinity", side, _PREFERRED) or ()):

@@ -123,9 +123,8 @@ def _applied(store: Store, user: User, source: Source | None) -> Document | None
 def _keep_remarks(request: Request) -> None:
     store = request.store
     store.unset(GONE, request.key)
-    parts = (request.warnings, request.origins, request.assumed, request.doubts)
-    if any(parts):
-        remarks = Remarks(tuple(request.warnings), request.origins, tuple(request.assumed), tuple(request.doubts))
+    remarks = Remarks(tuple(request.warnings), request.origins, tuple(request.assumed), tuple(request.doubts))
+    if any(remarks):
         store.set(REMARKS, request.key, remarks)
     else:
         store.unset(REMARKS, request.key)

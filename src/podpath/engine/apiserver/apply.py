@@ -13,9 +13,9 @@ from podpath.kube.document import Document
 from podpath.kube.objects import TEMPLATE_PATHS, Key, Obj, with_value
 
 
-def apply(store: Store, document: Document, sent: Obj | None = None) -> Key:
-    """`sent` is what the server takes in, if that is less than the document has."""
-    key = kubectl.target(store, document.obj)
+def apply(store: Store, document: Document, sent: Obj | None = None, key: Key | None = None) -> Key:
+    """`sent` is what the server takes in, if that is less than the document has. `key` is its target, if known."""
+    key = key or kubectl.target(store, document.obj)
     wanted: Obj = with_value(sent or document.obj, ("metadata", "namespace"), key.namespace or None)
     source = Source(document, TEMPLATE_PATHS.get(key.kind, ()))
     live, last = api.get(store, key), store.read(LAST_APPLIED).get(key)

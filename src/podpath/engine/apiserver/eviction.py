@@ -11,14 +11,12 @@ from podpath.engine.state.pod import Pod
 from podpath.engine.state.reason import Reason
 from podpath.engine.state.store import Store
 from podpath.kube.objects import Key, dig
-from podpath.lazy import lazy_dataclass
 
 _EXHAUSTED = "Cannot evict pod as it would violate the pod's disruption budget."
 _OVERLAP = "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support."
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class BudgetExhausted(Reason):
+class BudgetExhausted(Reason, frozen=True, kw_only=True):
     status: BudgetStatus
 
 

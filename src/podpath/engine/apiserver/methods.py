@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import msgspec
+from msgspec import structs
 
 from podpath.engine.admission import kubectl, resources
 from podpath.engine.admission.decoding import UnknownField, WrongType, unknown_field
@@ -21,7 +21,6 @@ from podpath.kube.kinds import Resource
 from podpath.kube.objects import LAST_APPLIED_ANNOTATION, FieldPath, Key, Obj, dig, with_value
 from podpath.kube.privacy import MARK, is_private
 from podpath.kube.schema import Field, fields_of
-from podpath.lazy import lazy_dataclass
 
 DROPPED: Table[Key, tuple[Reason, ...]] = Table("the unknown fields that were dropped from each object")
 SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
@@ -29,21 +28,18 @@ FLUX_FORCE, _FLUX_APPLY = "kustomize.toolkit.fluxcd.io/force", "kustomize.toolki
 _KEY_DEFAULTS = {"protocol": "TCP"}
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class TooLarge(Reason):
+class TooLarge(Reason, frozen=True, kw_only=True):
     size: int
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class Repeated(Reason):
+class Repeated(Reason, frozen=True, kw_only=True):
     """`path` leads to the second item with this key."""
 
     first: int
     key: str
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class NotOwned(Reason):
+class NotOwned(Reason, frozen=True, kw_only=True):
     owner: str | None
     """The release that has it, as `namespace/name`."""
 
@@ -67,7 +63,7 @@ def send(store: Store, document: Document, step: Step) -> Key:
     if method == "client":
         if key.name and "Replace=true" not in _sync_options(step, obj):
             _check_size(store, obj, key)
-        return _dropping_unknown(store, document) if is_lenient(step) else apply.apply(store, document)
+        return _dropping_unknown(store, document) if is_lenient(step) else apply.apply(store, document, key=key)
     if step.deploy and step.deploy.tool == "flux" and key.name and api.get(store, key):
         return _reconciled(store, document, key)
     policy = str(dig(obj, "metadata", "annotations", "helm.sh/hook-delete-policy") or "before-hook-creation")
@@ -171,7 +167,7 @@ def _on_the_server(store: Store, document: Document, key: Key) -> Key:
         except Refusal as refusal:
             if not (key.name and refusal.reasons and all(_in_schema_words(each, obj) for each in refusal.reasons)):
                 raise
-            reasons = [replace(each, message=_in_schema_words(each, obj) or "") for each in refusal.reasons]
+            reasons = [structs.replace(each, message=_in_schema_words(each, obj) or "") for each in refusal.reasons]
     lines = [
         f"{_spelt(root, obj, each.path[:-1] if isinstance(each, Repeated) else each.path)}: {each.message}"
         for each in reasons
@@ -202,7 +198,7 @@ def _faults(field: Field, value: Any, path: FieldPath) -> Iterator[Reason]:
     elif isinstance(value, dict) and (members := fields_of(field.type)):
         for name in sorted(value):
             if name not in members:
-                yield replace(unknown_field((*path, name), members), message="field not declared in schema")
+                yield structs.replace(unknown_field((*path, name), members), message="field not declared in schema")
                 return
             if isinstance(value[name], dict | list):
                 yield from _faults(members[name], value[name], (*path, name))

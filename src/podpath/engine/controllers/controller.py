@@ -1,8 +1,9 @@
 """What a controller is: what wakes it, and how it brings one object into line. All its state is in the store."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from podpath.engine.scheduler.scheduler import Scheduler
 from podpath.engine.state.pod import Pod
@@ -14,16 +15,14 @@ PodEvent = Literal["created", "bound", "changed", "removed"]
 POD_EVENTS: tuple[PodEvent, ...] = ("created", "bound", "changed", "removed")
 
 
-@dataclass(frozen=True, slots=True)
-class World:
+class World(msgspec.Struct, frozen=True):
     """What a controller may use. The scheduler is there to be asked about nodes, never to be run."""
 
     store: Store
     scheduler: Scheduler
 
 
-@dataclass(frozen=True, eq=False)
-class Controller:
+class Controller(msgspec.Struct, frozen=True, eq=False):
     reconcile: Callable[[World, Key], None]
     """Called for each key that was woken, also one whose object is gone."""
     kinds: tuple[str, ...] = ()

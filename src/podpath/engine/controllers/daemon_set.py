@@ -1,7 +1,9 @@
 """A DaemonSet keeps one pod on each node that its selectors and tolerations allow."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+
+import msgspec
+from msgspec import Struct, structs
 
 from podpath.engine.controllers import revisions
 from podpath.engine.controllers.controller import Controller, World
@@ -26,13 +28,12 @@ _TOLERATED = {
 }
 
 
-@dataclass
-class _Slot:
+class _Slot(Struct):
     """One node's pods, of the current template and of older ones."""
 
     wanted: bool = False
-    new: list[Pod] = field(default_factory=list)
-    old: list[Pod] = field(default_factory=list)
+    new: list[Pod] = msgspec.field(default_factory=list)
+    old: list[Pod] = msgspec.field(default_factory=list)
     leaving: bool = False
 
 
@@ -89,7 +90,7 @@ def reconcile(world: World, key: Key) -> None:
         pod["spec"] = pinned_to(spec, empty[0])
 
         def on_own_node(shape: Shape, index: int) -> Shape:
-            return replace(shape, spec=pinned_to(shape.spec, empty[index]))
+            return structs.replace(shape, spec=pinned_to(shape.spec, empty[index]))
 
         create_pods(store, daemon_set, pod, len(empty), "daemon-set-controller", on_own_node)
     ready = sum(any(pod.ready for pod in slot.new + slot.old) for slot in slots.values())

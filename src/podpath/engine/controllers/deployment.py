@@ -1,6 +1,6 @@
 """A Deployment keeps a ReplicaSet for each template, and moves replicas from the old ones to the new."""
 
-from dataclasses import dataclass
+import msgspec
 
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.controllers.pod_maker import create_child
@@ -24,8 +24,7 @@ def _available(replica_set: Obj) -> int:
     return dig(replica_set, "status", "availableReplicas") or 0
 
 
-@dataclass(frozen=True)
-class Rollout:
+class Rollout(msgspec.Struct, frozen=True):
     """A Deployment with its ReplicaSets, oldest first."""
 
     store: Store

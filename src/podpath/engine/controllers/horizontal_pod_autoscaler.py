@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import msgspec
+
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.state.store import Change, Store
 from podpath.kube.objects import FieldPath, Key, Obj, annotations_of, controller_of, dig, key_of, kind_of, with_value
-from podpath.lazy import lazy_dataclass
 
 KIND = "HorizontalPodAutoscaler"
 SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController")
@@ -38,8 +39,7 @@ class Scaler(NamedTuple):
     """It also scales a target that has no replicas, which a HorizontalPodAutoscaler takes as switched off."""
 
 
-@lazy_dataclass(frozen=True)
-class ScalerKind:
+class ScalerKind(msgspec.Struct, frozen=True):
     """An add-on's part: a kind that scales a workload through a HorizontalPodAutoscaler of its own."""
 
     kind: str

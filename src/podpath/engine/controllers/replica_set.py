@@ -7,7 +7,7 @@ from functools import cache
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.controllers.pod_maker import create_pods, pod_from_template
 from podpath.engine.controllers.roster import Roster, set_membership
-from podpath.engine.state.pod import Pod, Shape, changed
+from podpath.engine.state.pod import FINISHED, Pod, Shape, changed
 from podpath.engine.state.removal import remove_pod
 from podpath.engine.state.store import Store
 from podpath.kube.objects import Key, Obj, dig
@@ -24,12 +24,14 @@ class _Replicas(Roster):
 
     def __init__(self, store: Store, owner: Key, basis: frozenset[Key]) -> None:
         super().__init__(store, owner, basis)
-        self.active: dict[Key, Pod] = {}
-        self.ready: set[Key] = set()
-        self.leaving: set[Key] = set()
+        own = store.pods_by_owner[owner].items()
+        self.active = {key: pod for key, pod in own if not pod.terminating and pod.phase not in FINISHED}
+        self.ready = {key for key, pod in self.active.items() if pod.ready}
+        self.leaving = {key for key, pod in own if pod.terminating}
+        self.pods.clear()
         self._by_worth: list[tuple[tuple[int, ...], Key]] = []
         """A heap. A pod goes in again whenever its worth may have changed, so an entry may be out of date."""
-        self._unranked: set[Key] = set()
+        self._unranked = set(self.active)
 
     def enter(self, key: Key, pod: Pod | None) -> None:
         set_membership(self.leaving, key, pod and pod.terminating)

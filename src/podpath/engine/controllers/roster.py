@@ -25,13 +25,12 @@ class Roster(Follower):
     @classmethod
     def of(cls, store: Store, owner: Key, basis: Hashable) -> Self:
         """`basis` is all else that the roster depends on."""
-        roster = store.followers.get(owner)
+        roster, own = store.followers.get(owner), store.pods_by_owner[owner]
         if not isinstance(roster, cls) or roster.basis != basis:
             roster = cls(store, owner, basis)
             store.followers.pop(owner, None)
-            if len(roster.pods) >= KEPT_FROM:
+            if len(own) >= KEPT_FROM:
                 store.followers[owner] = roster
-        own = store.pods_by_owner[owner]
         for key in roster.pods:
             roster.enter(key, own.get(key))
         roster.pods.clear()

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
+
+import msgspec
 
 from podpath.engine.apiserver import api
 from podpath.engine.controllers import revisions
@@ -64,8 +65,7 @@ class _Members(Roster):
         set_membership(self.outdated, ordinal, ordinal in wanted and not (healthy and updated))
 
 
-@dataclass(frozen=True)
-class _Set:
+class _Set(msgspec.Struct, frozen=True):
     store: Store
     key: Key
     obj: Obj

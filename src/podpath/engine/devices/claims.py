@@ -9,7 +9,6 @@ from podpath.engine.state.removal import is_deleting
 from podpath.engine.state.store import Store, Table
 from podpath.kube.objects import FieldPath, Key, Obj, annotations_of, dig
 from podpath.kube.quantity import parse_quantity
-from podpath.lazy import lazy_dataclass
 
 CLAIM = "ResourceClaim"
 TEMPLATE = "ResourceClaimTemplate"
@@ -38,15 +37,13 @@ TAKEN: Table[PoolId, frozenset[str]] = Table("the allocated devices of each pool
 REFUSED_CLAIMS: Table[tuple[Key, str], Refusal] = Table("why the claim for an entry of a pod could not be created")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class ClaimRefused(Reason):
+class ClaimRefused(Reason, frozen=True, kw_only=True):
     """The API server refused the ResourceClaim that was made from the pod's template."""
 
     refusal: Refusal
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class BindingAwaited(Reason):
+class BindingAwaited(Reason, frozen=True, kw_only=True):
     conditions: tuple[str, ...]
 
 

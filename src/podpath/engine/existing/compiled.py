@@ -9,7 +9,7 @@ from operator import attrgetter, call
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from podpath.engine.admission.decoding import TIME, canonical_quantity
 from podpath.kube.objects import Obj
@@ -62,7 +62,7 @@ _read: Any = lru_cache(maxsize=4096, typed=True)(call)
 
 
 @cache
-def _struct(name: str) -> type[msgspec.Struct]:
+def _struct(name: str) -> type[Struct]:
     fields = [(f"field{number}", *_field(*each)) for number, each in enumerate(sorted(fields_of(name).items()))]
     return msgspec.defstruct(name, fields, omit_defaults=True, gc=False)
 

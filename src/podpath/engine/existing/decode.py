@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
+import msgspec
+
 from podpath.engine.admission.decoding import decode_stored, metadata_failure, without_nulls
 from podpath.engine.admission.defaults import apply_defaults
 from podpath.engine.existing.compiled import decode_well_formed
@@ -12,7 +14,6 @@ from podpath.kube import kinds
 from podpath.kube.document import Document
 from podpath.kube.kind_table import patterns_of
 from podpath.kube.objects import TEMPLATE_PATHS, FieldPath, Obj, dig, format_path, kind_of
-from podpath.lazy import lazy_dataclass
 
 _SHARES: dict[str, list[FieldPath]] = {
     "Deployment": [("spec", "strategy", "rollingUpdate", field) for field in ("maxSurge", "maxUnavailable")],
@@ -21,8 +22,7 @@ _SHARES: dict[str, list[FieldPath]] = {
 }
 
 
-@lazy_dataclass(frozen=True)
-class StoredCheck:
+class StoredCheck(msgspec.Struct, frozen=True):
     """An add-on's part: existing objects skip admission, so this keeps out those that its other parts cannot read."""
 
     kinds: tuple[str, ...]

@@ -6,7 +6,6 @@ from podpath.engine.state.pod import Blocker, Phase, Pod
 from podpath.engine.state.reason import Reason
 from podpath.kube import podspec
 from podpath.kube.objects import Obj, dig
-from podpath.lazy import lazy_dataclass
 
 _PULL = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError")
 _CRASH = ("CrashLoopBackOff", "RunContainerError", "CreateContainerError", "PostStartHookError")
@@ -14,8 +13,7 @@ _CODES = {**dict.fromkeys(_PULL, "image-pull"), **dict.fromkeys(_CRASH, "crash-l
 _RESTARTS_OF_A_LOOP = 2
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class ContainerTrouble(Reason):
+class ContainerTrouble(Reason, frozen=True, kw_only=True):
     """The codes are `image-pull` and `crash-loop`."""
 
     container: str | None

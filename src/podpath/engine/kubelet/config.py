@@ -1,7 +1,9 @@
 """From a pod to its files and env, or to what stops it. The simulation and the virtual node both call this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+
+import msgspec
+from msgspec import Struct, structs
 
 from podpath.engine.kubelet.downward import Host
 from podpath.engine.kubelet.env import Definition, Environment
@@ -11,7 +13,6 @@ from podpath.engine.state.pod import Blocker
 from podpath.engine.state.reason import Reason
 from podpath.kube import podspec
 from podpath.kube.objects import FieldPath, Key, Obj, dig
-from podpath.lazy import lazy_dataclass
 
 __all__ = ["CONFIG_ERROR", "FAILED_MOUNT", "UNKNOWN", "Host", "Lookup", "Resolution", "for_pod", "resolve"]
 
@@ -22,24 +23,21 @@ _RUNS_AS_ROOT = "container's runAsUser breaks non-root policy"
 _WHOSE = ' (pod: "'
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class NamesPod(Reason):
+class NamesPod(Reason, frozen=True, kw_only=True):
     """A refusal whose message ends with the names of the pod and the container."""
 
     container: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunsAsRoot(NamesPod):
+class RunsAsRoot(NamesPod, frozen=True, kw_only=True):
     policy: FieldPath
     """The `runAsNonRoot` that the `runAsUser` at `path` contradicts."""
 
 
-@dataclass(frozen=True)
-class Resolution:
+class Resolution(Struct, frozen=True):
     volumes: Mapping[str, Files]
     """By volume name: each mounted ConfigMap, Secret, downward API and projected volume that is not blocked."""
-    env: Mapping[str, Mapping[str, str]] = field(repr=False)
+    env: Mapping[str, Mapping[str, str]]
     """By container name, for each container that is not blocked."""
     blockers: tuple[Blocker, ...]
     """One for each blocked volume, then one for each blocked container: the order in which a kubelet meets them."""
@@ -49,10 +47,14 @@ class Resolution:
     """Absent objects that the pod does without: optional ones, and image pull secrets."""
     unread: tuple[Reference, ...] = ()
     """Objects that the lookup did not know, optional ones too."""
-    variables: Mapping[str, Mapping[str, Definition]] = field(default_factory=dict)
+    variables: Mapping[str, Mapping[str, Definition]] = msgspec.field(default_factory=dict)
     """Where each entry of `env` comes from."""
     found: tuple[Key, ...] = ()
     """The objects that were read."""
+
+    def __repr__(self) -> str:
+        """Less the files and variables, which may be secret."""
+        return f"Resolution(blockers={self.blockers!r})"
 
     @property
     def blocker(self) -> Blocker | None:
@@ -88,7 +90,7 @@ def resolve(pod: Obj, lookup: Lookup, host: Host | None = None) -> Resolution:
 
 def mount_failure(volume: str, cause: Reason) -> Blocker:
     message = f'MountVolume.SetUp failed for volume "{volume}" : {cause.message}'
-    return Blocker(FAILED_MOUNT, replace(cause, message=message))
+    return Blocker(FAILED_MOUNT, structs.replace(cause, message=message))
 
 
 def for_pod(blocker: Blocker, namespace: str, name: str, uid: str) -> Blocker:
@@ -101,7 +103,7 @@ def for_pod(blocker: Blocker, namespace: str, name: str, uid: str) -> Blocker:
 
 def _naming(cause: NamesPod, namespace: str, name: str, uid: str) -> NamesPod:
     said = cause.message.partition(_WHOSE)[0]
-    return replace(cause, message=f'{said}{_WHOSE}{name}_{namespace}({uid})", container: {cause.container})')
+    return structs.replace(cause, message=f'{said}{_WHOSE}{name}_{namespace}({uid})", container: {cause.container})')
 
 
 def _check_user(pod: Obj, container: FieldPath, namespace: str) -> None:

@@ -1,9 +1,11 @@
 """A container as the runtime is given it: with its variables filled in, and each mount beside its volume's files."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 from posixpath import normpath
 from typing import Any
+
+import msgspec
 
 from podpath.engine.kubelet.config import Resolution, security_setting
 from podpath.engine.kubelet.env import expand
@@ -22,8 +24,7 @@ def below(folder: str, path: str) -> str | None:
     return "" if path == folder else path.removeprefix(prefix) if path.startswith(prefix) else None
 
 
-@dataclass(frozen=True)
-class Mount:
+class Mount(msgspec.Struct, frozen=True, dict=True):
     path: FieldPath
     spec: Obj
     volume_path: FieldPath
@@ -77,12 +78,16 @@ class Mount:
         return DEFAULT_MODE if written is None else int(written)
 
 
-@dataclass(frozen=True)
-class Container:
+class Container(msgspec.Struct, frozen=True, dict=True):
     pod: Obj
     path: FieldPath
     spec: Obj
-    resolution: Resolution
+    resolve: Callable[[], Resolution]
+    """Many questions about a container need no files and no variables, which take the longest to work out."""
+
+    @property
+    def resolution(self) -> Resolution:
+        return self.resolve()
 
     @property
     def name(self) -> str:
@@ -143,8 +148,8 @@ class Container:
         return max(over, key=lambda each: len(each.at), default=None)
 
 
-def containers_of(pod: Obj, resolution: Resolution) -> list[Container]:
-    return [Container(pod, ("spec", *path), each, resolution) for path, each in podspec.containers(pod["spec"])]
+def containers_of(pod: Obj, resolve: Callable[[], Resolution]) -> list[Container]:
+    return [Container(pod, ("spec", *path), each, resolve) for path, each in podspec.containers(pod["spec"])]
 
 
 def _has_other_sources(volume: Obj) -> bool:

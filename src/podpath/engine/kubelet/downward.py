@@ -1,7 +1,8 @@
 """The downward API: what a pod may read about itself and its node, in env and in files."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+
+import msgspec
 
 from podpath.engine.kubelet.lookup import Blocked
 from podpath.engine.state.reason import Reason
@@ -11,11 +12,10 @@ from podpath.kube.objects import FieldPath, Obj, dig
 from podpath.kube.quantity import amount_of
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(msgspec.Struct, frozen=True):
     """What only a running node can supply. None of it decides whether a pod starts."""
 
-    allocatable: Mapping[str, object] = field(default_factory=dict)
+    allocatable: Mapping[str, object] = msgspec.field(default_factory=dict)
     """Stands in for a limit that a container does not set."""
     token: Callable[[Obj], str] = lambda source: ""
     """The token for a `serviceAccountToken` source."""

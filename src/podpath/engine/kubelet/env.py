@@ -9,7 +9,6 @@ from podpath.engine.kubelet.downward import Host, field_value, resource_value
 from podpath.engine.kubelet.lookup import UNKNOWN, Blocked, Reader, env_data, missing_key
 from podpath.engine.state.reason import Reason
 from podpath.kube.objects import FieldPath, Key, Obj
-from podpath.lazy import lazy_dataclass
 
 _VARIABLE = re.compile(r"\$\$|\$\(([^)]*)\)")
 _WHOLE_OBJECTS = {"configMapRef": "ConfigMap", "secretRef": "Secret"}
@@ -18,8 +17,7 @@ _SERVICE_VARIABLE = re.compile(r"_SERVICE_HOST$|_PORT($|_)")
 """The names that a kubelet may define for a Service."""
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class VariableMissing(Reason):
+class VariableMissing(Reason, frozen=True, kw_only=True):
     """A `subPathExpr` uses variables that the container does not set."""
 
     names: tuple[str, ...]

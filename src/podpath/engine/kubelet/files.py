@@ -1,8 +1,9 @@
 """The volumes whose files a kubelet writes itself: ConfigMap, Secret, downward API and projected."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from posixpath import normpath
+
+from msgspec import Struct, structs
 
 from podpath.engine.kubelet.downward import Host, field_value, resource_value
 from podpath.engine.kubelet.lookup import UNKNOWN, Blocked, ConfigMissing, Reader, Reference, file_data, missing_key
@@ -20,10 +21,13 @@ _NO_SUCH_KEY = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class File:
-    content: bytes = field(repr=False)
+class File(Struct, frozen=True):
+    content: bytes
     mode: int = DEFAULT_MODE
+
+    def __repr__(self) -> str:
+        """Less the content, which may be secret."""
+        return f"File(mode={self.mode:#o})"
 
 
 Files = dict[str, File]
@@ -47,8 +51,7 @@ def file_volume_type(volume: Obj) -> str | None:
     return next((kind for kind in FILE_VOLUME_TYPES if volume.get(kind) is not None), None)
 
 
-@dataclass(frozen=True)
-class Projector:
+class Projector(Struct, frozen=True):
     """Works out the files of one pod's volumes."""
 
     pod: Obj
@@ -129,5 +132,5 @@ def _together(failures: list[Reason]) -> Reason:
     """The first failure, in the words that a kubelet uses for them all."""
     message = aggregate(failure.message for failure in failures)
     if isinstance(first := failures[0], ConfigMissing):
-        return replace(first, message=message, others=tuple(failures[1:]))
-    return replace(first, message=message)
+        return structs.replace(first, message=message, others=tuple(failures[1:]))
+    return structs.replace(first, message=message)

@@ -1,7 +1,6 @@
 """Whether a container's image can be pulled and run. Without a registry's answer, only its name is judged."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from podpath.engine.kubelet.config import CONFIG_ERROR, NamesPod
 from podpath.engine.kubelet.container import Container
@@ -13,13 +12,11 @@ from podpath.kube import podspec
 from podpath.kube.gotext import parse_int, quote
 from podpath.kube.image_reference import ImageReference, InvalidReference, parse_image, valid_image
 from podpath.kube.objects import FieldPath, Obj, controller_of
-from podpath.lazy import lazy_dataclass
 
 Answers = Mapping[ImageReference, Answer]
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class BadImage(Reason):
+class BadImage(Reason, frozen=True, kw_only=True):
     """`path` leads to the reference."""
 
     image: str
@@ -28,8 +25,7 @@ class BadImage(Reason):
     """The node's, if that is what the image lacks."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ImageUserRefused(NamesPod):
+class ImageUserRefused(NamesPod, frozen=True, kw_only=True):
     """`path` leads to the `runAsNonRoot`."""
 
     user: str

@@ -3,31 +3,26 @@
 import base64
 import binascii
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
 from podpath.engine.state.reason import Reason
 from podpath.kube.objects import FieldPath, Key, Obj
-from podpath.lazy import lazy_dataclass
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class ConfigMissing(Reason):
+class ConfigMissing(Reason, frozen=True, kw_only=True):
     """Something that the pod reads from a ConfigMap or Secret is not there."""
 
     others: tuple[Reason, ...] = ()
     """In a projected volume, what is wrong with the sources after this one."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ObjectMissing(ConfigMissing):
+class ObjectMissing(ConfigMissing, frozen=True, kw_only=True):
     keys: tuple[str, ...]
     """The keys that the pod asks the object for."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class KeyMissing(ConfigMissing):
+class KeyMissing(ConfigMissing, frozen=True, kw_only=True):
     key: str
     keys: tuple[str, ...]
     """The keys that the pod could see in the object."""

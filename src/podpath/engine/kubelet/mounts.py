@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from podpath.engine.kubelet.container import Container, Mount, absolute, below
 from podpath.engine.state.reason import Reason
+from podpath.kube import token_volume
 from podpath.kube.objects import FieldPath, dig
-from podpath.lazy import lazy_dataclass
 
 TERMINATION_LOG = "/dev/termination-log"
 _RUNTIME_FILES = ("/etc/hostname", "/etc/hosts", "/etc/resolv.conf")
@@ -15,8 +15,7 @@ _MAY_BE_REPLACED_IN_PROC = (
 )
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class BadMount(Reason):
+class BadMount(Reason, frozen=True, kw_only=True):
     """`path` leads to the `mountPath` at fault."""
 
     other: FieldPath = ()
@@ -26,12 +25,15 @@ class BadMount(Reason):
 
 
 def refusals(container: Container) -> Iterator[BadMount]:
+    termination_log = container.spec.get("terminationMessagePath") or TERMINATION_LOG
+    folders = {each.get("mountPath") for each in container.spec.get("volumeMounts") or ()}
+    if termination_log == TERMINATION_LOG and folders <= {token_volume.FOLDER}:
+        return
     for mount in container.mounts:
         yield from _reserved(mount)
         if (outer := container.mount_over(mount.at, but=mount)) and outer.at not in ("/", mount.at):
             yield from _nested(outer, mount)
-    termination_log = absolute(container.spec.get("terminationMessagePath") or TERMINATION_LOG)
-    for file in (*_RUNTIME_FILES, termination_log):
+    for file in (*_RUNTIME_FILES, absolute(termination_log)):
         outer = container.mount_over(file)
         if outer and outer.at not in ("/", file) and outer.source and not outer.has(outer.entry(file)):
             message = _failed(file, "open ...: read-only file system")

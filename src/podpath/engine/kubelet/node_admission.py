@@ -1,7 +1,8 @@
 """A kubelet's own check of a pod that was put on its node by `nodeName`, past the scheduler. A rejection is final."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec import structs
 
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.controllers.pod_maker import LOOPING
@@ -43,7 +44,7 @@ def reconcile(world: World, key: Key) -> None:
 
 
 def reject(store: Store, pod: Pod, blocker: Blocker) -> None:
-    cause = replace(blocker.cause, message=f"Pod was rejected: {blocker.cause.message}")
+    cause = structs.replace(blocker.cause, message=f"Pod was rejected: {blocker.cause.message}")
     failed = changed(pod, phase="Failed", blocker=Blocker(blocker.reason, cause))
     store.put_pod(failed)
     if pod.owner:
@@ -72,7 +73,7 @@ def unsuitable(store: Store, pod: Pod) -> Blocker | None:
 
 def _rejection(world: World, pod: Pod, absent: list[Pod]) -> Blocker | None:
     """`absent` are the pods that the occupancy counts on the node, and the kubelet does not."""
-    context = replace(world.scheduler.context(pod), profile=_CHECKS)
+    context = structs.replace(world.scheduler.context(pod), profile=_CHECKS)
     attempt, table = Attempt(context), context.table
     row = table.rows[pod.node or ""]
     with attempt.supposing(absent, row, -1):
@@ -81,7 +82,7 @@ def _rejection(world: World, pod: Pod, absent: list[Pod]) -> Blocker | None:
         if blocker := unsuitable(world.store, pod) or next(filter(None, shortages), None):
             return blocker
     if not table.selected_by(pod.shape.spec)[row]:
-        return _predicate("NodeAffinity", replace(MISMATCH, path=("spec", "nodeName")))
+        return _predicate("NodeAffinity", structs.replace(MISMATCH, path=("spec", "nodeName")))
     if port := next((each.reason for each in found if isinstance(each.reason, PortTaken)), None):
         return _predicate("NodePorts", port)
     if taints := untolerated(table.nodes[row].taints, pod.shape.tolerations, ("NoExecute",)):
@@ -97,11 +98,11 @@ def _shortage(context: Context, row: int, reason: Insufficient) -> Blocker | Non
     message = (
         f"Node didn't have enough resource: {resource}, requested: {requested}, used: {used}, capacity: {capacity}"
     )
-    return Blocker(f"OutOf{resource}", replace(reason, message=message))
+    return Blocker(f"OutOf{resource}", structs.replace(reason, message=message))
 
 
 def _predicate(name: str, cause: Reason) -> Blocker:
-    return Blocker(name, replace(cause, message=f"Predicate {name} failed: {cause.message}"))
+    return Blocker(name, structs.replace(cause, message=f"Predicate {name} failed: {cause.message}"))
 
 
 def _woken_by_pod(_: Store, old: Pod | None, new: Pod | None) -> Iterable[Key]:

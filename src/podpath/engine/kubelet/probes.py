@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from podpath.engine.state.reason import Reason
 from podpath.kube.gotext import quote
 from podpath.kube.objects import FieldPath, Obj, dig
-from podpath.lazy import lazy_dataclass
 
 PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class PortNameMissing(Reason):
+class PortNameMissing(Reason, frozen=True, kw_only=True):
     """`path` leads to the name, in a probe or a hook."""
 
     port: str

@@ -8,21 +8,18 @@ from podpath.engine.state.reason import Reason
 from podpath.kube.gotext import byte_length, quote
 from podpath.kube.objects import FieldPath, dig
 from podpath.kube.privacy import has_withheld_part
-from podpath.lazy import lazy_dataclass
 
 LONGEST_WORD = 131_071
 """Linux takes no argument, and no `NAME=value`, of more bytes than this."""
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class BadProgram(Reason):
+class BadProgram(Reason, frozen=True, kw_only=True):
     """`path` leads to the item of `command` that names the program."""
 
     program: str
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class BadVariable(Reason):
+class BadVariable(Reason, frozen=True, kw_only=True):
     container: str
     variable: str
 

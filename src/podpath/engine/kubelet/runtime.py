@@ -1,8 +1,9 @@
 """All that a pod's own spec decides on a node, in the order in which a kubelet, containerd and runc meet it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import msgspec
 
 from podpath.engine.kubelet import cgroups, config, images, mounts, probes, process, sandbox, volume_plugins
 from podpath.engine.kubelet.config import FAILED_MOUNT, Resolution
@@ -37,8 +38,7 @@ class Machine(NamedTuple):
         return self.architecture and f"{self.os}/{self.architecture}"
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(msgspec.Struct, frozen=True):
     """The same for all pods of one shape on one kind of machine."""
 
     volumes: Blocker | None = None
@@ -59,10 +59,9 @@ class Outcome:
         return self.blocker(pod.shape.spec, pod.key.namespace, pod.key.name, pod.uid)
 
 
-@dataclass(frozen=True)
-class Runtime:
-    machine: Machine = field(default_factory=Machine)
-    answers: images.Answers = field(default_factory=dict)
+class Runtime(msgspec.Struct, frozen=True):
+    machine: Machine = msgspec.field(default_factory=Machine)
+    answers: images.Answers = msgspec.field(default_factory=dict)
     is_outline: bool = False
     """The real pod has more than this one, such as ports and a user, so nothing can be said to be missing."""
 
@@ -70,7 +69,7 @@ class Runtime:
         spec, first = pod["spec"], resolution.blocker
         if self.machine.is_virtual or (first and first.reason == FAILED_MOUNT):
             return Outcome(first)
-        containers = containers_of(pod, resolution)
+        containers = containers_of(pod, lambda: resolution)
 
         def first_of(blockers: Iterator[Blocker]) -> Blocker | None:
             """A field whose true value is hidden may well be right."""

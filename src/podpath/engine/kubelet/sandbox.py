@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec import structs
 
 from podpath.engine.kubelet import cgroups
 from podpath.engine.state.pod import Blocker
 from podpath.engine.state.reason import Reason
 from podpath.kube.gotext import quote
 from podpath.kube.objects import Obj, dig
-from podpath.lazy import lazy_dataclass
 
 CLUSTER_DOMAIN = "cluster.local"
 LONGEST_HOST_NAME = 64
@@ -18,13 +18,14 @@ _CATEGORY = r"c[0-9]{1,4}(\.c[0-9]{1,4})?"
 _SELINUX_LEVEL = re.compile(rf"s[0-9](-s[0-9])?(:{_CATEGORY}(,{_CATEGORY})*)?")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class HostNameTooLong(Reason):
+class HostNameTooLong(Reason, frozen=True, kw_only=True):
     host_name: str
 
 
 def failure(reason: Reason) -> Blocker:
-    return Blocker("FailedCreatePodSandBox", replace(reason, message=f"Failed to create pod sandbox: {reason.message}"))
+    return Blocker(
+        "FailedCreatePodSandBox", structs.replace(reason, message=f"Failed to create pod sandbox: {reason.message}")
+    )
 
 
 def host_name_failure(spec: Obj, namespace: str, name: str) -> Blocker | None:

@@ -18,9 +18,9 @@ from podpath.engine.state.reason import Reason
 from podpath.engine.state.store import Store
 from podpath.kube.objects import KEYS_UNKNOWN_ANNOTATION, Key, Obj, annotations_of, dig
 from podpath.kube.virtual_node import TAINT
-from podpath.lazy import lazy_dataclass
 
 _NO_KUBELET = Blocker(None, Reason("node-missing", "", ("spec", "nodeName")))
+_NOTHING_WRONG = Outcome()
 _NO_DRIVER = (
     "kubernetes.io/csi: mounter.SetUpAt failed to get CSI client: "
     "driver name {} not found in the list of registered CSI drivers"
@@ -28,8 +28,7 @@ _NO_DRIVER = (
 _TOKEN_KEYS = dict.fromkeys(("token", "ca.crt", "namespace"), "")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class DriverMissing(Reason):
+class DriverMissing(Reason, frozen=True, kw_only=True):
     driver: str
     drivers: tuple[str, ...]
     """The CSI drivers that the node has."""
@@ -37,16 +36,23 @@ class DriverMissing(Reason):
 
 def start_pods(store: Store, pods: Sequence[Pod]) -> None:
     outcomes: dict[tuple[Shape, Machine], Outcome] = {}
+    unhindered: set[tuple[Shape, Machine]] = set()
     answers = images.ask(store, pods)
     machine_named = cache(lambda name: _machine(store.get(Key("Node", "", name)) or {}))
     is_picky = cache(lambda shape: may_be_unsuitable(shape.metadata, shape.spec))
     has_csi = bool(store.all("CSINode") or store.all("CSIDriver"))
     for pod in pods:
         machine = machine_named(pod.node or "") or _made_up_machine(pod.shape)
+        if (pod.shape, machine) in unhindered and pod.started and not pod.blocker:
+            store.tick()
+            store.put_pod(changed(pod, phase="Running", ready=True))
+            continue
         shape = pod.shape if pod.shape.spec.get("setHostnameAsFQDN") else pod.shape.unnumbered
         if (outcome := outcomes.get((shape, machine))) is None:
             outcome = Runtime(machine, answers, pod.shape.is_outline).outcome(as_json(pod), resolve(store, pod))
             outcomes[shape, machine] = outcome
+        elif outcome == _NOTHING_WRONG and not (has_csi or shape.claim_volumes or is_picky(shape)):
+            unhindered.add((pod.shape, machine))
         if is_picky(shape) and (rejection := unsuitable(store, pod)):
             reject(store, pod, rejection)
         elif (blocker := _blocker(store, pod, has_csi) or outcome.blocker_of(pod)) is None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from podpath.engine.state.reason import Reason
 from podpath.kube.gotext import quote
 from podpath.kube.objects import Obj, dig
-from podpath.lazy import lazy_dataclass
 
 SAFE = frozenset(
     {"kernel.shm_rmid_forced"}
@@ -16,8 +15,7 @@ SAFE = frozenset(
 _NAMESPACED = ("kernel.shm", "kernel.msg", "fs.mqueue.", "net.")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class UnsafeSysctl(Reason):
+class UnsafeSysctl(Reason, frozen=True, kw_only=True):
     name: str
     can_be_allowed: bool
     """A kubelet's `allowedUnsafeSysctls` takes only those that are namespaced."""

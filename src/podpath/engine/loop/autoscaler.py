@@ -5,8 +5,9 @@ scheduler's own filters. It then packs all pods onto planned nodes, and adds tho
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec import structs
 
 from podpath.engine.loop.cluster import Cluster, NodeSupply
 from podpath.engine.loop.new_nodes import join, withdraw
@@ -141,7 +142,7 @@ def _in_open_zones(offer: Offer, verdicts: Verdicts) -> Offer:
     """A zone that is ahead in a spread opens once the others have caught up."""
     zones = [zone for zone, reasons in verdicts.items() if not reasons]
     zones += [zone for zone, reasons in verdicts.items() if reasons and reasons[0].code == "spread-skew"]
-    return replace(offer, zones={zone: offer.zones[zone] for zone in zones})
+    return structs.replace(offer, zones={zone: offer.zones[zone] for zone in zones})
 
 
 def _largest(offer: Offer) -> int:
@@ -155,7 +156,7 @@ def _sample_key(pod: Pod, offer: Offer, zone: str) -> object:
 def _sample(pod: Pod, offer: Offer, zone: str) -> tuple[Stock, Obj]:
     sizes = offer.stock.table.mask(False)
     sizes[_largest(offer)] = True
-    node = PlannedNode(replace(offer, sizes=sizes, zones={zone: offer.zones[zone]}))
+    node = PlannedNode(structs.replace(offer, sizes=sizes, zones={zone: offer.zones[zone]}))
     node.used.update(takes(pod.shape))
     return offer.stock, node.template()
 

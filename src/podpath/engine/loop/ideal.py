@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import count, islice, product
 
 from podpath.engine.controllers import daemon_set
-from podpath.engine.loop.autoscaler import Autoscaler
 from podpath.engine.loop.cluster import Cluster, NodeSupply
 from podpath.engine.nodes.occupancy import occupies
 from podpath.engine.nodes.table import HOSTNAME, IDEAL, REGION, ZONE, Ints, required_node_terms
@@ -29,8 +28,7 @@ _ANYWHERE = (NodeTerm((), ()),)
 _TOPOLOGY_KEYS: Table[str, bool] = Table("topology keys that every ideal node has")
 
 
-@dataclass(frozen=True)
-class _Together(Chooser):
+class _Together(Chooser, frozen=True):
     """Pods with a single-node claim keep together, since some cluster would place them so."""
 
     def place(self, context: Context, pod: Pod, rows: Ints, scores: Ints) -> int:
@@ -78,6 +76,8 @@ class IdealNodes(NodeSupply):
             elif pod.node is None and pod.shape not in store.read(ASSUMED_PARTNERS) and _partners_not_given(store, pod):
                 store.set(ASSUMED_PARTNERS, pod.shape, True)
         if has_pools(store):
+            from podpath.engine.loop.autoscaler import Autoscaler
+
             Autoscaler().at_rest(cluster)
 
     def _add_first(self, store: Store, spec: Obj, more: list[tuple[NodeTerm, ...]]) -> None:

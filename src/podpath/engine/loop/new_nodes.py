@@ -1,8 +1,9 @@
 """A pool's new nodes join the cluster, with the daemons, attach limits and devices that the pool's other nodes have."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import count
+
+from msgspec import structs
 
 from podpath.engine.controllers import daemon_set
 from podpath.engine.loop.cluster import Cluster
@@ -31,7 +32,7 @@ def join(cluster: Cluster, nodes: Sequence[tuple[Stock, Obj]]) -> list[str]:
     for name, (stock, _) in zip(names, nodes, strict=True):
         for key, owner, shape in stock.copied:
             if daemon_set.suitable_nodes(table, shape.spec)[table.rows[name]]:
-                pinned = replace(shape, spec=daemon_set.pinned_to(shape.spec, name))
+                pinned = structs.replace(shape, spec=daemon_set.pinned_to(shape.spec, name))
                 store.put_pod(Pod(key._replace(name=f"{key.name}-{name}"), pinned, store.tick(), owner))
     cluster.run_controllers()
     joined = set(names)

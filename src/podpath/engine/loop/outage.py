@@ -4,8 +4,9 @@ A drain is one with `--ignore-daemonsets --delete-emptydir-data --force`, so onl
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple, Protocol
+
+from msgspec import structs
 
 from podpath.engine.apiserver import eviction
 from podpath.engine.controllers.manager import Manager
@@ -143,6 +144,6 @@ def _bring_back(store: Store, pod: Pod) -> None:
     assert pod.owner is not None
     shape = pod.shape
     if "nodeName" in shape.spec:
-        shape = replace(shape, spec=with_value(shape.spec, ("nodeName",), None))
+        shape = structs.replace(shape, spec=with_value(shape.spec, ("nodeName",), None))
     store.set(ASSUMED_OWNERS, pod.owner, True)
     store.put_pod(Pod(pod.key, shape, store.tick(), pod.owner))

@@ -1,8 +1,10 @@
 """Settled clusters that many scenarios start from, so that loading and settling is done once."""
 
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from itertools import takewhile
 from typing import Any
+
+from msgspec import Struct, structs
 
 from podpath.engine.loop.simulation import Run, conditions_of, starting_cluster
 from podpath.engine.state.scenario import Progress, Scenario
@@ -27,7 +29,7 @@ class SettledClusters:
         if known is None:
             known = key, Run((), (starting_cluster(scenario),)).replay(setup, progress=progress)
         self._kept = [known, *(each for each in self._kept if each is not known)][:_KEPT]
-        start = replace(known[1], states=tuple(each.fork() for each in known[1].states))
+        start = structs.replace(known[1], states=tuple(each.fork() for each in known[1].states))
         return start.replay((*start.steps, *scenario.steps[len(setup) :]), progress=progress)
 
 
@@ -39,6 +41,8 @@ def _same(one: Any, other: Any) -> bool:
         return False
     if isinstance(one, tuple):
         return len(one) == len(other) and all(map(_same, one, other))
+    if isinstance(one, Struct):
+        return _same(structs.astuple(one), structs.astuple(other))
     if is_dataclass(one):
         return all(_same(getattr(one, each.name), getattr(other, each.name)) for each in fields(one) if each.init)
     return bool(one == other)

@@ -1,9 +1,10 @@
 """Running a whole scenario, and running it again with a change."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
-from podpath.engine.loop.autoscaler import Autoscaler
+from msgspec import Struct, structs
+
 from podpath.engine.loop.cluster import Cluster
 from podpath.engine.loop.ideal import use_ideal_nodes
 from podpath.engine.loop.waits import still_to_come
@@ -14,8 +15,7 @@ from podpath.engine.state.scenario import Progress, Scenario, Settings, Step
 from podpath.kube.objects import Key
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     steps: tuple[Step, ...]
     states: tuple[Cluster, ...]
     """The cluster before each step, and after the last. Fork one before changing it."""
@@ -59,6 +59,8 @@ def starting_cluster(scenario: Scenario) -> Cluster:
     if nodes_unknown and not conditions.settings.pools:
         use_ideal_nodes(cluster)
     elif has_pools(cluster.store):
+        from podpath.engine.loop.autoscaler import Autoscaler
+
         cluster.supply = Autoscaler()
     if scenario.existing:
         from podpath.engine.existing.load import load_existing
@@ -91,7 +93,7 @@ def _continue(
     for step in steps[len(states) - 1 :]:
         cluster = states[-1].fork()
         if seed is not None:
-            cluster.scheduler.chooser = replace(cluster.scheduler.chooser, seed=seed)
+            cluster.scheduler.chooser = structs.replace(cluster.scheduler.chooser, seed=seed)
         if step.deploy:
             cluster.expect(still_to_come(cluster.store, steps, len(states) - 1))
         cluster.run(step, progress, trial=trial)

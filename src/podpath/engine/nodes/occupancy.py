@@ -28,6 +28,10 @@ def occupant(pod: Pod | None) -> Pod | None:
     return pod if pod and pod.node is not None and pod.phase not in FINISHED else None
 
 
+def has_inline_disks(shape: Shape) -> bool:
+    return any(not volume.keys().isdisjoint(INLINE_DISKS) for volume in shape.volumes)
+
+
 class Occupancy:
     def __init__(self) -> None:
         self.table = NodeTable(())
@@ -37,6 +41,7 @@ class Occupancy:
         """By resource name; and under each priority, the number of pods that have it."""
         self._term_keys: tuple[tuple[str, ...], ...] = ()
         """Each set of label keys for which some term has asked for exact values."""
+        self._has_had_terms = False
         self._node_revision = 0
         self._charges: dict[Shape, list[tuple[memoryview, int]]] = {}
 
@@ -115,6 +120,8 @@ class Occupancy:
 
     def with_terms_about(self, shape: Shape) -> list[Shape]:
         """The placed shapes with an affinity term that might match this shape."""
+        if not self._has_had_terms:
+            return []
         exact = (("terms", keys, tuple(map(shape.labels.get, keys))) for keys in self._term_keys)
         return self._with([("term",), *(("term", *label) for label in shape.labels.items()), *exact])
 
@@ -132,6 +139,7 @@ class Occupancy:
             for trait in _traits(pod.shape):
                 self._by_trait.put(trait, pod.shape, None)
             for term in terms_of(pod.shape):
+                self._has_had_terms = True
                 if (keys := tuple(_exact_labels(term.selector))) and keys not in self._term_keys:
                     self._term_keys += (keys,)
         self.placed.put(pod.shape, pod.key, pod)
@@ -150,7 +158,7 @@ class Occupancy:
 def _traits(shape: Shape) -> Iterator[Hashable]:
     yield from (("label", *label) for label in shape.labels.items())
     yield from (("port", port.port) for port in shape.host_ports)
-    if any(kind in volume for volume in shape.volumes for kind in INLINE_DISKS):
+    if has_inline_disks(shape):
         yield ("disk",)
     for term in terms_of(shape):
         if exact := _exact_labels(term.selector):

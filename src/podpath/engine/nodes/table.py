@@ -2,10 +2,10 @@
 
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,8 +28,7 @@ LARGEST = 2**55
 """Amounts are capped here, so that a score (a hundred times an amount) fits 64 bits."""
 
 
-@dataclass(frozen=True, eq=False)
-class Node:
+class Node(msgspec.Struct, frozen=True, eq=False, dict=True):
     obj: Obj
 
     @cached_property
@@ -182,6 +181,10 @@ class NodeTable:
     @cached_property
     def cordoned(self) -> Mask:
         return self.where(lambda node: dig(node.obj, "spec", "unschedulable"))
+
+    @cached_property
+    def has_cordons(self) -> bool:
+        return bool(self.cordoned.any())
 
     @cached_property
     def images(self) -> dict[str, dict[int, int]]:

@@ -7,8 +7,12 @@ from podpath.kube.objects import Key, labels_of
 _COPIED = ("topology.kubernetes.io/zone", "topology.kubernetes.io/region")
 
 
+def copies_labels(store: Store) -> bool:
+    return store.settings.version.has("PodTopologyLabelsAdmission")
+
+
 def topology_labels(store: Store, node: str) -> tuple[tuple[str, str], ...]:
-    if not store.settings.version.has("PodTopologyLabelsAdmission"):
+    if not copies_labels(store):
         return ()
     labels = labels_of(store.get(Key("Node", "", node)) or {})
     return tuple((name, labels[name]) for name in _COPIED if name in labels)

@@ -1,7 +1,8 @@
 """Carries out the plan of any modelled operator's resource: each role's pods, in their order."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec import structs
 
 from podpath.engine.apiserver import api
 from podpath.engine.controllers.controller import Controller, World
@@ -66,7 +67,7 @@ def _keep_in_step(maker: children.Maker, plan: Plan, launch: Launch) -> None:
     if not launch.queued or launch.elastic or _sizes(all_roles(store, plan)) == _sizes(launch.plan.roles):
         children.sync(maker, plan)
     ready = key in store.read(MADE) and stages.is_settled(store, key)
-    store.set(LAUNCHES, key, replace(launch, plan=launch.plan if launch.queued else plan, ready=ready))
+    store.set(LAUNCHES, key, structs.replace(launch, plan=launch.plan if launch.queued else plan, ready=ready))
     if ready != launch.ready:
         store.put(maker.owner)  # as its status would, this tells the resource that made it
 
@@ -122,7 +123,7 @@ def _advance(store: Store, key: Key, obj: Obj, launch: Launch) -> None:
         if role.after is None or any(pod.phase == "Running" for pod in pods[role.after]):
             _provide(store, obj, role, role.count - len(pods[role.name]))
     created = {role.name for role in plan.roles if runs.pods_of(store, key, role)}
-    store.set(LAUNCHES, key, replace(launch, created=launch.created | created))
+    store.set(LAUNCHES, key, structs.replace(launch, created=launch.created | created))
 
 
 def _provide(store: Store, owner: Obj, role: Role, missing: int) -> None:

@@ -2,7 +2,8 @@
 
 import base64
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec import structs
 
 from podpath.engine.admission.decoding import decode, decode_stored
 from podpath.engine.controllers.job import pods_at_once
@@ -181,10 +182,10 @@ def roles_of(children: tuple[Child, ...]) -> tuple[Role, ...]:
         spec, path = obj["spec"], TEMPLATE_PATHS[kind]
         count = child.count if kind == "Pod" else pods_at_once(spec) if kind == "Job" else spec.get("replicas", 1)
         if child.name in roles:
-            roles[child.name] = replace(roles[child.name], count=roles[child.name].count + count)
+            roles[child.name] = structs.replace(roles[child.name], count=roles[child.name].count + count)
         else:
             after = next((each for each in child.after if each in roles), None)
             template = dig(obj, *path)
             role = Role(child.name, count, template, path, child.count_at, child.dials, after)
-            roles[child.name] = replace(role, queued_spec=child.queued_spec, child=child)
+            roles[child.name] = structs.replace(role, queued_spec=child.queued_spec, child=child)
     return tuple(roles.values())

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from msgspec import Struct, structs
+
 from podpath.engine.operators.plan import Plan, Role, Unworkable
 from podpath.engine.operators.traced import Made
 from podpath.engine.state.store import Store
 from podpath.kube.objects import Obj, kind_of
-from podpath.lazy import lazy_dataclass
 
 MOST_NESTING = 4
 """How deep custom resources may make one another."""
 
 
-@lazy_dataclass(frozen=True)
-class Operator:
+class Operator(Struct, frozen=True):
     kind: str
     plan: Callable[[Store, Obj], Plan]
     """Raises `Unworkable`."""
@@ -30,8 +30,7 @@ class Operator:
     """A queue's webhook gives it the namespace's default queue if it names none."""
 
 
-@lazy_dataclass(frozen=True)
-class LaunchGate:
+class LaunchGate(Struct, frozen=True):
     holds: Callable[[Store, Obj], bool]
     """Whether the add-on launches this resource, as a queue does, so that its operator must wait."""
 
@@ -60,4 +59,6 @@ def all_roles(store: Store, plan: Plan, within: Made | None = None, depth: int =
 def _made_within(role: Role, within: Made | None) -> Role:
     if role.child is None or within is None:
         return role
-    return replace(role, child=replace(role.child, document=replace(role.child.document, within=within)))
+    return structs.replace(
+        role, child=structs.replace(role.child, document=replace(role.child.document, within=within))
+    )

@@ -1,24 +1,23 @@
 """How an operator says "this custom resource makes these pods". Creating them, queueing and diagnosis are shared."""
 
 from collections.abc import Mapping
-from dataclasses import field
 from functools import cached_property
 from typing import Any, TypeVar
+
+import msgspec
 
 from podpath.engine.admission.decoding import decode_stored
 from podpath.engine.operators.traced import Made
 from podpath.engine.state.reason import Doubt, Reason, Refusal
 from podpath.kube import kinds
 from podpath.kube.objects import FieldPath, Key, Obj, dig, format_path, key_of
-from podpath.lazy import lazy_dataclass
 
 T = TypeVar("T")
 
 _TYPE_NAMES = {dict: "a map", list: "a list", str: "text", int: "a whole number", bool: "true or false"}
 
 
-@lazy_dataclass(frozen=True)
-class Dial:
+class Dial(msgspec.Struct, frozen=True):
     """A field of the resource that sets what a pod requests."""
 
     path: FieldPath
@@ -30,8 +29,7 @@ class Dial:
     """It is written as a whole number of this unit, with this suffix. None is a Kubernetes quantity."""
 
 
-@lazy_dataclass(frozen=True, eq=False)
-class Child:
+class Child(msgspec.Struct, frozen=True, eq=False, dict=True):
     """An object that an operator makes and keeps, or for kind Pod, `count` of them."""
 
     name: str
@@ -47,7 +45,7 @@ class Child:
     existing: str = ""
     """`extend` adds its keys to an object that is another's, and `require` does only that."""
     count_at: FieldPath = ()
-    dials: Mapping[str, Dial] = field(default_factory=dict)
+    dials: Mapping[str, Dial] = msgspec.field(default_factory=dict)
     note: str = ""
     """What the operator adds to these pods, for a finding about their size."""
     queued_spec: Obj | None = None
@@ -69,8 +67,7 @@ class Child:
         return [self.key.name][: self.count]
 
 
-@lazy_dataclass(frozen=True)
-class Role:
+class Role(msgspec.Struct, frozen=True):
     """Pods that are alike. They are named by their template's `name` or `generateName`."""
 
     name: str
@@ -79,7 +76,7 @@ class Role:
     written_at: FieldPath
     """Where the resource holds its own part of the template, or would."""
     count_at: FieldPath = ()
-    dials: Mapping[str, Dial] = field(default_factory=dict)
+    dials: Mapping[str, Dial] = msgspec.field(default_factory=dict)
     after: str | None = None
     """A role whose pods must run first, as they are the ones that ask for these."""
     vital: bool = False
@@ -92,8 +89,7 @@ class Role:
     """In a plan with children, the first that has these pods. `written_at` is then a path in its document."""
 
 
-@lazy_dataclass(frozen=True)
-class Plan:
+class Plan(msgspec.Struct, frozen=True):
     roles: tuple[Role, ...]
     suspended: bool = False
     under_way: bool = False

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import msgspec
+
 from podpath.engine.operators.plan import Child, Plan, Role
 from podpath.engine.operators.traced import Made, role_of
 from podpath.engine.state.documents import DOCUMENTS
@@ -11,11 +13,9 @@ from podpath.engine.state.removal import remove_object, remove_pod
 from podpath.engine.state.store import Store, Table
 from podpath.kube.document import Document
 from podpath.kube.objects import Key, labels_of
-from podpath.lazy import lazy_dataclass
 
 
-@lazy_dataclass(frozen=True)
-class Launch:
+class Launch(msgspec.Struct, frozen=True):
     plan: Plan
     created: frozenset[str] = frozenset()
     """The roles whose pods have existed."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec import structs
 
 from podpath.engine.apiserver import api
 from podpath.engine.controllers import daemon_set
@@ -52,12 +53,12 @@ def copied_daemons(store: Store, pool: Pool) -> Iterator[Daemon]:
         pods = store.pods_by_owner[owner].values()
         if model := next((pod for pod in pods if pod.node in pool.members or not pool.members), None):
             spec = daemon_set.daemon_spec({"spec": {"template": {"spec": model.shape.spec}}})
-            yield Daemon(owner._replace(kind="Pod"), owner, _unpinned(replace(model.shape, spec=spec)))
+            yield Daemon(owner._replace(kind="Pod"), owner, _unpinned(structs.replace(model.shape, spec=spec)))
     member = next((name for name in sorted(pool.members) if store.pods_by_node[name]), "")
     for pod in filter(is_static, store.pods_by_node[member].values()):
-        shape = replace(pod.shape, spec=pod.shape.spec | {"tolerations": [{"operator": "Exists"}]})
+        shape = structs.replace(pod.shape, spec=pod.shape.spec | {"tolerations": [{"operator": "Exists"}]})
         yield Daemon(pod.key._replace(name=pod.key.name.removesuffix(f"-{member}")), None, _unpinned(shape))
 
 
 def _unpinned(shape: Shape) -> Shape:
-    return replace(shape, spec=with_value(with_value(shape.spec, ("nodeName",), None), ("affinity",), None))
+    return structs.replace(shape, spec=with_value(with_value(shape.spec, ("nodeName",), None), ("affinity",), None))

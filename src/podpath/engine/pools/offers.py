@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
+import msgspec
 import numpy as np
 
 from podpath.engine.nodes.table import HOSTNAME, LARGEST, ZONE, Ints, Mask, NodeTable
@@ -17,27 +18,23 @@ from podpath.kube.objects import Labels, Obj, dig, labels_of
 from podpath.kube.quantity import amount_of
 from podpath.kube.selectors import Requirement
 from podpath.kube.taints import Taint, untolerated
-from podpath.lazy import lazy_dataclass
 
 NODES = "nodes"
 """Stands for the number of nodes among a pool's limits."""
 
 
-@lazy_dataclass(frozen=True)
-class Untolerated:
+class Untolerated(msgspec.Struct, frozen=True):
     taint: Taint
 
 
-@lazy_dataclass(frozen=True)
-class Excluded:
+class Excluded(msgspec.Struct, frozen=True):
     """No node of the pool has labels that meet this, together with what the pod asks before it."""
 
     wanted: Wanted | None
     """None if the pod names its node, or if the pool has no node to offer at all."""
 
 
-@lazy_dataclass(frozen=True)
-class TooSmall:
+class TooSmall(msgspec.Struct, frozen=True):
     resource: str
     size: int
     """The row of the size that has the most of it."""
@@ -45,8 +42,7 @@ class TooSmall:
     daemons: int
 
 
-@lazy_dataclass(frozen=True)
-class AtLimit:
+class AtLimit(msgspec.Struct, frozen=True):
     resource: str
     left: int
     size: int
@@ -58,8 +54,7 @@ Objection = Untolerated | Excluded | TooSmall | AtLimit
 """In the order in which they are looked for."""
 
 
-@lazy_dataclass(frozen=True, eq=False)
-class Offer:
+class Offer(msgspec.Struct, frozen=True, eq=False):
     stock: "Stock"
     sizes: Mask
     labels: Labels
@@ -197,8 +192,7 @@ def capacity_of(node: Obj, resource: str) -> int:
     return min(amount_of(resource, dig(node, "status", "capacity", resource) or 0), LARGEST)
 
 
-@lazy_dataclass(frozen=True)
-class _Sizes:
+class _Sizes(msgspec.Struct, frozen=True):
     """Compares by identity, as a pool's sizes are many and never change."""
 
     nodes: tuple[Obj, ...]

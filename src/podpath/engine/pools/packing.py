@@ -1,9 +1,10 @@
 """Packs waiting pods onto nodes that are yet to be added. A planned node grows with the pods that it takes."""
 
 from collections import Counter
-from dataclasses import field, replace
 
+import msgspec
 import numpy as np
+from msgspec import Struct, structs
 
 from podpath.engine.nodes.table import HOSTNAME, LARGEST, Ints
 from podpath.engine.nodes.terms import terms_of
@@ -12,18 +13,16 @@ from podpath.engine.state.pod import Shape
 from podpath.engine.state.store import Store
 from podpath.kube.objects import Obj
 from podpath.kube.quantity import quantity_of
-from podpath.lazy import lazy_dataclass
 
 _OPEN_NODES = 12
 """How many of the latest planned nodes are tried for a pod, which keeps packing linear."""
 
 
-@lazy_dataclass(eq=False)
-class PlannedNode:
+class PlannedNode(Struct, eq=False):
     offer: Offer
     """Narrowed to one zone, and to the sizes that hold its pods."""
-    used: Counter[str] = field(default_factory=Counter)
-    shapes: Counter[Shape] = field(default_factory=Counter)
+    used: Counter[str] = msgspec.field(default_factory=Counter)
+    shapes: Counter[Shape] = msgspec.field(default_factory=Counter)
 
     @property
     def size(self) -> int:
@@ -78,7 +77,7 @@ class Packing:
                 node.charge(1)
         while len(placed) < count:
             zone = min(zones, key=offer.stock.per_zone.__getitem__)
-            node = PlannedNode(replace(offer, zones={zone: offer.zones[zone]}))
+            node = PlannedNode(structs.replace(offer, zones={zone: offer.zones[zone]}))
             if not (taken := self._fill(node, shape, count - len(placed), offer)):
                 break
             node.charge(1)
@@ -103,7 +102,7 @@ class Packing:
         taken = min(count, int(holds.max()), _most_on_a_node(self.store, shape) - node.shapes[shape])
         if taken <= 0:
             return 0
-        node.offer = replace(node.offer, sizes=holds >= taken)
+        node.offer = structs.replace(node.offer, sizes=holds >= taken)
         node.used.update({resource: amount * taken for resource, amount in asked.items()})
         node.shapes[shape] += taken
         return taken

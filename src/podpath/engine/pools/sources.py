@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterable
 
+import msgspec
+
 from podpath.engine.state.documents import DOCUMENTS
 from podpath.engine.state.pod import Pod
 from podpath.engine.state.pools import Pool
 from podpath.engine.state.reason import Doubt
 from podpath.engine.state.store import GONE, Store, Table
 from podpath.kube.objects import Key, Obj
-from podpath.lazy import lazy_dataclass
 
 ADDED: Table[str, str] = Table("the pool of each node that an autoscaler added")
 NODE_DOUBTS: Table[str, Doubt] = Table("added nodes that may not exist in the size that their pods need")
 
 
-@lazy_dataclass(frozen=True)
-class PoolSource:
+class PoolSource(msgspec.Struct, frozen=True):
     """An add-on's part: it offers nodes."""
 
     pools: Callable[[Store], Iterable[Pool]]

@@ -26,8 +26,7 @@ class Attempt:
         self.context = context
         self.table = context.table
         profile = context.profile
-        names = dict.fromkeys([*profile.filters, *[name for name, weight in profile.weights.items() if weight]])
-        plugins = [plugin for name in names if name in PLUGINS and (plugin := PLUGINS[name].for_pod(context))]
+        plugins = [plugin for name in profile.plugins if name in PLUGINS and (plugin := PLUGINS[name].for_pod(context))]
         self.filters = [p for p in having(plugins, "filter") if p.name in profile.filters and not p.only_scores]
         self.ranking = Ranking(self.table, [plugin for plugin in plugins if plugin.weight])
         self.may_abort = any(plugin.may_abort for plugin in self.filters)

@@ -2,8 +2,8 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from podpath.engine.nodes.table import Ints, scattered
@@ -15,8 +15,7 @@ from podpath.kube.objects import Key
 SMALLEST_SAMPLE = 100
 
 
-@dataclass(frozen=True)
-class Chooser:
+class Chooser(msgspec.Struct, frozen=True):
     """Keyed on a seed and the names of the pod and the node, so that a fork does not move unrelated pods."""
 
     seed: int = 0

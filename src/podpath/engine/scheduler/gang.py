@@ -1,28 +1,26 @@
 """The part by which an add-on says that some pods are bound together or not at all."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import field
+
+import msgspec
 
 from podpath.engine.state.pod import Shape
 from podpath.engine.state.reason import Reason
 from podpath.engine.state.store import Store
 from podpath.kube.objects import FieldPath, Key
-from podpath.lazy import lazy_dataclass
 
 
-@lazy_dataclass(frozen=True)
-class Gang:
+class Gang(msgspec.Struct, frozen=True):
     key: Key
     minimum: int
     minimum_at: FieldPath
-    by_task: Mapping[str, int] = field(default_factory=dict)
+    by_task: Mapping[str, int] = msgspec.field(default_factory=dict)
     """The least that each task must have, too."""
     held: str = ""
     """Why the scheduler does not try it at all."""
 
 
-@lazy_dataclass(frozen=True)
-class GangScheduler:
+class GangScheduler(msgspec.Struct, frozen=True):
     """It filters and scores nodes as the default scheduler does."""
 
     name: str
@@ -37,8 +35,7 @@ class GangScheduler:
     """Its name in a profile, if it is a plugin of kube-scheduler."""
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class GangUnmet(Reason):
+class GangUnmet(Reason, frozen=True, kw_only=True):
     """`objects` has the group, and `path` leads to its minimum."""
 
     minimum: int

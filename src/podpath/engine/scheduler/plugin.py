@@ -1,7 +1,8 @@
 """What a scheduler plugin is: one rule, set up for one pod, that judges all nodes at once."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
+
+import msgspec
 
 from podpath.engine.nodes.occupancy import Occupancy
 from podpath.engine.nodes.table import Ints, Mask, NodeTable
@@ -16,8 +17,7 @@ ALL = slice(None)
 MAX_SCORE = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+class Context(msgspec.Struct, frozen=True):
     store: Store
     occupancy: Occupancy
     profile: Profile

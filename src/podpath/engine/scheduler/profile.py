@@ -1,8 +1,10 @@
 """Scheduler profiles: which plugins run, with what weights and arguments. Read from a KubeSchedulerConfiguration."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
+
+import msgspec
 
 from podpath.engine.scheduler.gang import GangScheduler
 from podpath.engine.state.reason import Doubt
@@ -78,17 +80,21 @@ _TYPE_NAMES = {dict: "a map", list: "a list", str: "text", int: "a whole number"
 _STRATEGIES = ("LeastAllocated", "MostAllocated", "RequestedToCapacityRatio")
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(msgspec.Struct, frozen=True, dict=True):
     filters: tuple[str, ...] = tuple(_DEFAULT_PLUGINS)
-    weights: Mapping[str, int] = field(default_factory=_DEFAULT_PLUGINS.copy)
+    weights: Mapping[str, int] = msgspec.field(default_factory=_DEFAULT_PLUGINS.copy)
     post_filters: frozenset[str] = frozenset(_DEFAULT_PLUGINS)
-    arguments: Mapping[str, Obj] = field(default_factory=dict)
+    arguments: Mapping[str, Obj] = msgspec.field(default_factory=dict)
     percentage_to_score: int = 0
     doubts: tuple[Doubt, ...] = ()
 
+    @cached_property
+    def plugins(self) -> tuple[str, ...]:
+        """Those that filter or score."""
+        return tuple(dict.fromkeys([*self.filters, *(name for name, weight in self.weights.items() if weight)]))
+
     def argument(self, plugin: str, *path: str) -> Any:
-        return dig(self.arguments.get(plugin), *path)
+        return dig(self.arguments[plugin], *path) if plugin in self.arguments else None
 
 
 DEFAULT_PROFILE = Profile()

@@ -3,16 +3,16 @@
 import copy
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from podpath.engine.devices import claims as device_claims
 from podpath.engine.devices.extended import uses_devices
 from podpath.engine.nodes.occupancy import Occupancy, occupant
 from podpath.engine.nodes.table import Ints, NodeTable, differs_only_in_cordon
-from podpath.engine.nodes.topology_labels import bound_shape
+from podpath.engine.nodes.topology_labels import bound_shape, copies_labels
 from podpath.engine.scheduler import messages
 from podpath.engine.scheduler.attempt import Attempt
 from podpath.engine.scheduler.chooser import Chooser
@@ -28,7 +28,6 @@ from podpath.engine.state.reason import Reason
 from podpath.engine.state.removal import remove_pod
 from podpath.engine.state.store import Change, Store, Table
 from podpath.kube.objects import Key
-from podpath.lazy import lazy_dataclass
 
 _GATED = Blocker("SchedulingGated", Reason("gated", messages.GATED, ("spec", "schedulingGates")))
 _NEVER_TRIED = Blocker(None, Reason("no-scheduler", "", ("spec", "schedulerName")))
@@ -40,8 +39,7 @@ MAX_FUTILE_PREEMPTIONS = 10
 """A preemption that does not help repeats for ever if the victim is replaced. We stop after this many."""
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class RejectedOutright(Reason):
+class RejectedOutright(Reason, frozen=True, kw_only=True):
     """A plugin refused the pod before any node was looked at."""
 
     reason: Reason
@@ -175,7 +173,7 @@ class Scheduler:
         if not (
             last and last.owner == pod.owner and (last.shape.metadata, last.shape.spec) == (pod.shape.metadata, spec)
         ):
-            last = changed(pod, shape=replace(pod.shape, spec=spec))
+            last = changed(pod, shape=structs.replace(pod.shape, spec=spec))
         attempt = self._attempt_for(last)
         if isinstance(attempt, Blocker) or attempt.may_abort or "NodeAffinity" not in attempt.context.profile.filters:
             return False
@@ -210,6 +208,7 @@ class Scheduler:
         store, queue, attempt = self.store, self.queue, self._shared_attempt(shape)
         if not attempt or self._last_failure or self._nominated.groups() or queue.awaiting(shape):
             return
+        gets_labels = copies_labels(store)
         while pod := queue.pop_replica(store, shape):
             try:
                 row = self._choose(attempt, pod, attempt.feasible_rows())
@@ -219,7 +218,8 @@ class Scheduler:
                 queue.add(pod)
                 return
             node = attempt.table.names[row]
-            bound = changed(pod, shape=bound_shape(store, shape, node), node=node, started=store.tick(), blocker=None)
+            own = bound_shape(store, shape, node) if gets_labels else shape
+            bound = changed(pod, shape=own, node=node, started=store.tick(), blocker=None)
             store.put_pod(bound)
             self.occupancy.arrive(bound)
             attempt.count(bound, row, 1)

@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec import Struct, structs
+
 from podpath.errors import InputError
 from podpath.kube.kind_table import Kind, KindTable, SnapshotNeeds, patterns_of
 from podpath.kube.objects import Obj, kind_of
@@ -20,8 +22,7 @@ T = TypeVar("T")
 WEBHOOK_CONFIGURATIONS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True, dict=True):
     """What a scenario shows of the add-ons that its cluster has."""
 
     existing: Sequence[Obj]
@@ -48,8 +49,7 @@ class Evidence:
         return [webhook for each in lists if isinstance(each, list) for webhook in each if isinstance(webhook, dict)]
 
 
-@dataclass(frozen=True)
-class Addon:
+class Addon(Struct, frozen=True):
     """It runs when `--operator` names it, or when the input has one of its kinds or of its webhooks."""
 
     name: str
@@ -96,7 +96,7 @@ class Addons:
     @cached_property
     def kinds(self) -> KindTable:
         """Every classified kind, whether or not its add-on runs."""
-        kinds = (replace(kind, modelled_by=each.name) for each in self.installed for kind in each.kinds)
+        kinds = (structs.replace(kind, modelled_by=each.name) for each in self.installed for kind in each.kinds)
         return KindTable(kinds, (each.snapshot for each in self.installed if each.snapshot))
 
     def runs(self, name: str | None) -> bool:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection, Mapping
 
+import msgspec
+
 from podpath.kube.image_reference import ImageReference
-from podpath.lazy import lazy_dataclass
 
 
-@lazy_dataclass(frozen=True)
-class Image:
+class Image(msgspec.Struct, frozen=True):
     platforms: tuple[str, ...]
     """Such as `linux/amd64`."""
     is_index: bool = False
@@ -17,14 +17,12 @@ class Image:
     """It has an entrypoint or a default command."""
 
 
-@lazy_dataclass(frozen=True)
-class NoSuchImage:
+class NoSuchImage(msgspec.Struct, frozen=True):
     tags: tuple[str, ...] | None = None
     """The repository's tags that come closest. None if the registry does not know the repository."""
 
 
-@lazy_dataclass(frozen=True)
-class Unanswered:
+class Unanswered(msgspec.Struct, frozen=True):
     why: str
     """A clause about the registry, such as `registry.example.org limits requests`."""
 

@@ -53,6 +53,13 @@ class Origins(Sequence[Origin]):
     def __bool__(self) -> bool:
         return bool(self._inherited) or any(step for step, _ in self._snapshots)
 
+    def has_same_steps(self, other: Sequence[Origin]) -> bool:
+        """For two objects that admission made equal, this stands in for equality, and compares no snapshots."""
+        return isinstance(other, Origins) and self._steps() == other._steps()
+
+    def _steps(self) -> list[Origin | None]:
+        return [*self._inherited, *(step for step, _ in self._snapshots)]
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 

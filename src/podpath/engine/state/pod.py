@@ -1,13 +1,12 @@
 """Pods as small immutable records. Replicas share one `Shape`, so what follows from a spec is worked out once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from podpath.engine.state.origins import Origin
+from podpath.engine.state.origins import Origin, Origins
 from podpath.engine.state.reason import Doubt, Reason
 from podpath.kube import podspec
 from podpath.kube.document import Document
@@ -30,8 +29,7 @@ class Source(NamedTuple):
 _OF_SPEC = ("priority", "requests", "scored_requests", "host_ports", "claim_volumes", "device_claims", "node_features")
 
 
-@dataclass(frozen=True, eq=False)
-class Shape:
+class Shape(msgspec.Struct, frozen=True, eq=False, dict=True, weakref=True):
     """A pod after admission, less its name, node and status. Shapes are compared by identity."""
 
     metadata: Obj
@@ -43,7 +41,10 @@ class Shape:
     doubts: tuple[Doubt, ...] = ()
 
     def is_like(self, other: "Shape") -> bool:
-        return all(getattr(self, each.name) == getattr(other, each.name) for each in fields(self))
+        if any(getattr(self, each) != getattr(other, each) for each in self.__struct_fields__ if each != "origins"):
+            return False
+        origins = self.origins
+        return origins.has_same_steps(other.origins) if isinstance(origins, Origins) else origins == other.origins
 
     @property
     def is_outline(self) -> bool:
@@ -115,7 +116,7 @@ class Shape:
 
     def numbered(self, metadata: Obj) -> "Shape":
         """The shape of one pod of a numbered set, such as an Indexed Job's. It shares what follows from the spec."""
-        shape = replace(self, metadata=metadata)
+        shape = msgspec.structs.replace(self, metadata=metadata)
         vars(shape).update({name: getattr(self, name) for name in _OF_SPEC}, _unnumbered=self)
         return shape
 
@@ -130,7 +131,9 @@ class Shape:
         if labels not in self._relabelled:
             merged = {**self.labels, **dict(labels)}
             changed = merged != self.labels
-            self._relabelled[labels] = replace(self, metadata=self.metadata | {"labels": merged}) if changed else None
+            self._relabelled[labels] = (
+                msgspec.structs.replace(self, metadata=self.metadata | {"labels": merged}) if changed else None
+            )
         return self._relabelled[labels] or self
 
     @cached_property

@@ -1,19 +1,18 @@
 """A pool of nodes that an autoscaler may grow, whether `--pools` describes it or an add-on works it out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+
+import msgspec
 
 from podpath.engine.state.reason import Doubt
 from podpath.kube.document import Document
 from podpath.kube.objects import FieldPath, Labels, Obj
 from podpath.kube.selectors import Requirement
-from podpath.lazy import lazy_dataclass
 
 CLUSTER_AUTOSCALER_CUT_OFF = -10
 
 
-@lazy_dataclass(frozen=True, eq=False)
-class Pool:
+class Pool(msgspec.Struct, frozen=True, eq=False):
     name: str
     sizes: tuple[Obj, ...]
     """The Nodes that it can add, without a name or a zone, smallest first. All have the same taints."""
@@ -25,7 +24,7 @@ class Pool:
     most: int | None = None
     """Its greatest number of nodes, members included."""
     most_at: FieldPath = ("max",)
-    limits: Mapping[str, int] = field(default_factory=dict)
+    limits: Mapping[str, int] = msgspec.field(default_factory=dict)
     """How much capacity of each resource it may have, less what nodes that were not given are known to take."""
     choose: Callable[[Sequence[Requirement], Mapping[str, int]], Labels | None] = lambda wanted, requests: {}
     """The labels that it sets to suit a pod's requirements and requests, as far as it can. None is no node at all."""

@@ -1,8 +1,9 @@
 """Why a rule said no, or could not say. Diagnosis reads these fields; nothing parses a message."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
+
+import msgspec
 
 from podpath.engine.state.origins import Origin
 from podpath.kube.objects import FieldPath, Key, Obj
@@ -10,9 +11,8 @@ from podpath.kube.objects import FieldPath, Key, Obj
 _Kind = TypeVar("_Kind", bound="Reason")
 
 
-@dataclass(frozen=True)
-class Reason:
-    """A rule with more to tell defines a subclass beside it, as a `@lazy_dataclass(frozen=True, kw_only=True)`."""
+class Reason(msgspec.Struct, frozen=True):
+    """A rule with more to tell defines a subclass beside it, with `frozen=True, kw_only=True`."""
 
     code: str
     """Names the rule, such as `quota-exceeded`."""
@@ -22,6 +22,10 @@ class Reason:
     """The field at fault, from the root of the object that was judged (for a pod: `("spec", ...)`)."""
     objects: tuple[Key, ...] = ()
     """The other objects involved: the quota, the claim, the pods that hold it."""
+
+    def __hash__(self) -> int:
+        """The fields of a subclass need not be hashable."""
+        return hash((self.code, self.message, self.path))
 
     def narrowed(self, kind: type[_Kind]) -> _Kind:
         """The same reason, for code that is only ever given reasons of this type."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+import msgspec
+
 from podpath.engine.state.pod import Pod, changed
 from podpath.engine.state.store import Store, Table
 from podpath.kube.objects import Key, Obj, dig, with_value
-from podpath.lazy import lazy_dataclass
 
 TERMINATING: Table[Key, bool] = Table("pods that their kubelet has yet to stop")
 DISRUPTED: Table[Key, int] = Table("how many pods each owner has lost to eviction, preemption or deletion")
@@ -13,8 +14,7 @@ SOME_TIME = "1970-01-01T00:00:00Z"
 """Time is logical, so every timestamp that the engine writes is this one."""
 
 
-@lazy_dataclass(frozen=True)
-class Finalizer:
+class Finalizer(msgspec.Struct, frozen=True):
     """An add-on's part: a deleted object of these kinds stays for as long as it is in use."""
 
     kinds: tuple[str, ...]

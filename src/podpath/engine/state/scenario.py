@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from podpath.engine.state.addons import Addons
 from podpath.engine.state.images import AskRegistries
 from podpath.engine.state.pools import Pool
@@ -11,7 +13,6 @@ from podpath.kube.document import Document
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import Key, Obj
 from podpath.kube.version import DEFAULT_VERSION, KubeVersion
-from podpath.lazy import lazy_dataclass
 
 Outage = Literal["drain", "upgrade", "loss"]
 Tool = Literal["helm", "argo", "flux"]
@@ -74,8 +75,7 @@ class Settings:
     """Nodes that show what a provisioner can launch, beyond the types that its add-on knows."""
 
 
-@lazy_dataclass(frozen=True, eq=False)
-class Deploy:
+class Deploy(msgspec.Struct, frozen=True, eq=False):
     """One Helm install or upgrade, one Argo CD sync, or one reconciliation of a Flux Kustomization."""
 
     tool: Tool

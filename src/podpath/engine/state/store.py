@@ -2,8 +2,9 @@
 
 import copy
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
+
+import msgspec
 
 from podpath.engine.state.index import Index
 from podpath.engine.state.pod import FINISHED, Pod, Shape
@@ -14,8 +15,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 
-@dataclass(frozen=True, eq=False)
-class Table(Generic[K, V]):
+class Table(msgspec.Struct, Generic[K, V], frozen=True, eq=False):
     """Names state that is no API object, such as which volumes are attached. Values must be immutable."""
 
     name: str

@@ -166,8 +166,7 @@ class _Script:
         return self.outscored + [f"Kubernetes put {move.pod} on {move.node}; podpath would not" for move in unmade]
 
 
-@dataclass(frozen=True, kw_only=True)
-class _ScriptedChooser(Chooser):
+class _ScriptedChooser(Chooser, frozen=True, kw_only=True):
     script: _Script
 
     def place(self, context: Context, pod: Pod, rows: Ints, scores: Ints) -> int:

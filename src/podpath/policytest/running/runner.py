@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import msgspec
+from msgspec import structs
 
 from podpath.engine.apiserver.apply import merge_patch
 from podpath.policytest.expressions.evaluate import Context
@@ -35,7 +35,7 @@ def run_case(case: Case, suite: Suite, run: Run) -> TestResult:
     started, runner = time.monotonic(), _Runner(case, suite, run)
     runner.play()
     outcome: Outcome = "unsupported" if runner.unsupported else "failed" if runner.problems else "passed"
-    problems = tuple(msgspec.structs.replace(each, message=run.secrets.hide(each.message)) for each in runner.problems)
+    problems = tuple(structs.replace(each, message=run.secrets.hide(each.message)) for each in runner.problems)
     position, seconds = case.where.position, round(time.monotonic() - started, 3)
     log = tuple(map(run.secrets.hide, run.log))
     return TestResult(case.name, position.file, position.line, outcome, run.target.name, seconds, problems, log)

@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import field
 from string import ascii_lowercase
+
+import msgspec
 
 from podpath.errors import InputError
 from podpath.kube.document import Document
 from podpath.kube.objects import Obj, with_value
 from podpath.kube.quantity import QuantityError, parse_quantity
-from podpath.lazy import lazy_dataclass
 from podpath.sources.text.limits import MAX_NODES
 
 OPTION = "--nodes"
@@ -26,15 +26,14 @@ _PAIR = re.compile(rf"((?:[a-z0-9][-a-z0-9.]*/)?{_WORD})(?:=({_WORD})?)?(?::(\w+
 _PARTS = "4cpu, 16Gi, 2gpu, 110pods, 100Gidisk, 2zones, zone=NAME, name=NAME, LABEL=VALUE, TAINT=VALUE:NoSchedule"
 
 
-@lazy_dataclass()
-class _Pool:
+class _Pool(msgspec.Struct):
     count: int = 1
     name: str = "node"
-    zones: list[str] = field(default_factory=list)
+    zones: list[str] = msgspec.field(default_factory=list)
     default_zones: bool = False
-    resources: dict[str, str] = field(default_factory=dict)
-    labels: dict[str, str] = field(default_factory=dict)
-    taints: list[Obj] = field(default_factory=list)
+    resources: dict[str, str] = msgspec.field(default_factory=dict)
+    labels: dict[str, str] = msgspec.field(default_factory=dict)
+    taints: list[Obj] = msgspec.field(default_factory=list)
 
 
 def node_documents(specs: Sequence[str]) -> tuple[Document, ...]:

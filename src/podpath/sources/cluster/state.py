@@ -1,7 +1,8 @@
 """A cluster's existing objects, however they were read, and how much of the cluster they are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+import msgspec
 
 from podpath.kube.document import Document
 
@@ -13,12 +14,11 @@ def no_progress(label: str, done: int, total: int) -> None:
     """For callers that show none."""
 
 
-@dataclass
-class State:
-    documents: list[Document] = field(default_factory=list)
-    listed: set[tuple[str, str]] = field(default_factory=set)
+class State(msgspec.Struct):
+    documents: list[Document] = msgspec.field(default_factory=list)
+    listed: set[tuple[str, str]] = msgspec.field(default_factory=set)
     """As in `Knowledge`: kinds that were read in full, each with a namespace, or "" for the whole cluster."""
     lacks_pods: bool = False
     """It has all nodes, and the pods of only some namespaces."""
     server_version: str | None = None
-    notices: list[str] = field(default_factory=list)
+    notices: list[str] = msgspec.field(default_factory=list)

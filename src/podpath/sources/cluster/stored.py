@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, structs
 
 from podpath.kube.objects import Obj
 from podpath.sources.text import limits
@@ -231,7 +231,7 @@ class StoredReader:
             return self._specs.setdefault(written, spec)
 
     def _status(self, status: _Status) -> Obj:
-        timeless = msgspec.structs.replace(status, start_time=None)
+        timeless = structs.replace(status, start_time=None)
         shared = self._statuses.get(timeless)
         if shared is None:
             shared = self._statuses[timeless] = msgspec.json.decode(msgspec.json.encode(timeless))

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from podpath.engine.state.ownership import RELEASE_NAME, RELEASE_NAMESPACE
 from podpath.engine.state.scenario import Deploy, Scenario, Step
 from podpath.kube.document import Document
@@ -39,7 +41,7 @@ def deploy_of(release: Release, installed: Sequence[Document] = (), **options: A
     crds = (each for each in release.documents if isinstance(each.locator, Rendered) and each.locator.template.is_crd)
     deploy = Deploy("helm", release.name, release.namespace, release.documents, "helm4", release.upgrade)
     label = Path(release.chart.path).resolve().name
-    return replace(deploy, **{"installed": tuple(installed), "crds": tuple(crds), "label": label, **options})
+    return structs.replace(deploy, **{"installed": tuple(installed), "crds": tuple(crds), "label": label, **options})
 
 
 def with_release(scenario: Scenario, old: Release, new: Release) -> Scenario:

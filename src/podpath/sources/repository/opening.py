@@ -7,21 +7,20 @@ from podpath.errors import InputError
 from podpath.sources import workspace
 from podpath.sources.cluster.state import Progress, no_progress
 from podpath.sources.inputs import Inputs
-from podpath.sources.repository.scan import SETTINGS, Scan
-from podpath.sources.repository.tree import Tree
 from podpath.sources.text.decoding import os_error
 
 if TYPE_CHECKING:
     from podpath.sources.repository.repository import Repository
+    from podpath.sources.repository.scan import Scan
 
 
 def repository_in(inputs: Inputs, progress: Progress = no_progress, *, always: bool = False) -> "Repository | None":
     """The one PATH that is a repository. With --target or --base, or `always`, a single folder is one in any case."""
     folders = [each for each in inputs.paths if each != "-" and workspace.is_dir(Path(each))]
     try:
-        scans = [Scan.of(Tree.at(each)) for each in dict.fromkeys(folders)]
+        scans = list(map(_scan, dict.fromkeys(folders)))
         asked = always or inputs.targets or inputs.base is not None
-        found = [each for each in scans if _has_targets(each)] or (scans[-1:] if asked else [])
+        found = [each for each in scans if each.has_targets] or (scans[-1:] if asked else [])
     except OSError as error:
         raise os_error(error, str(error.filename or "")) from None
     if asked and not found:
@@ -35,12 +34,8 @@ def repository_in(inputs: Inputs, progress: Progress = no_progress, *, always: b
     return Repository(found[0], inputs, progress)
 
 
-def _has_targets(scan: Scan) -> bool:
-    folder = scan.tree.folder
-    if workspace.is_file(folder / SETTINGS):
-        return True
-    if folder in scan.charts:
-        return False
-    if folder in scan.overlays:
-        return scan.has_deploy_tool
-    return scan.has_deploy_tool or (bool(scan.charts or scan.overlays) and not scan.manifests)
+def _scan(folder: str) -> "Scan":
+    from podpath.sources.repository.scan import Scan
+    from podpath.sources.repository.tree import Tree
+
+    return Scan.of(Tree.at(folder))

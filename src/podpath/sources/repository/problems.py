@@ -2,16 +2,16 @@
 
 from typing import Any, TypeVar
 
+import msgspec
+
 from podpath.kube.document import Document
 from podpath.kube.objects import FieldPath, Key, dig, format_path
-from podpath.lazy import lazy_dataclass
 
 _T = TypeVar("_T")
 _TYPE_NAMES = {str: "text", dict: "a map", list: "a list", bool: "true or false"}
 
 
-@lazy_dataclass(frozen=True)
-class Problem:
+class Problem(msgspec.Struct, frozen=True):
     code: str
     severity: str
     subject: Key

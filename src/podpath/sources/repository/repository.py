@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from podpath.engine.state.scenario import Knowledge, Step
 from podpath.errors import InputError
 from podpath.kube.document import Document
@@ -279,7 +281,9 @@ def _without_overlap(units: list[Unit], tree: Tree) -> list[Unit]:
 def _as_unknown(problem: Problem) -> Problem:
     note = "Nothing in the repository says which values it is given. Name them for this target in podpath.toml."
     return (
-        replace(problem, severity="unknown", notes=(*problem.notes, note)) if problem.severity == "error" else problem
+        structs.replace(problem, severity="unknown", notes=(*problem.notes, note))
+        if problem.severity == "error"
+        else problem
     )
 
 

@@ -1,12 +1,14 @@
 """A first look at a folder, with no rendering: what is in it, and whether it is more than loose manifests."""
 
 import re
-from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+from msgspec import Struct, structs
+
 from podpath.errors import InputError
-from podpath.lazy import lazy_dataclass
+from podpath.sources import workspace
 from podpath.sources.repository.manifests import is_manifest
 from podpath.sources.repository.tree import Tree
 from podpath.sources.text.files import KUSTOMIZATION_FILES, SUFFIXES
@@ -27,17 +29,16 @@ _ARGO_APPS = b"name: argocd-apps"
 _LARGEST = 2**22
 
 
-@lazy_dataclass()
-class Scan:
+class Scan(Struct, dict=True):
     tree: Tree
-    charts: list[Path] = field(default_factory=list)
-    overlays: list[Path] = field(default_factory=list)
-    helmfiles: list[Path] = field(default_factory=list)
-    flux: list[Path] = field(default_factory=list)
-    argo: list[Path] = field(default_factory=list)
-    templates: list[Path] = field(default_factory=list)
+    charts: list[Path] = msgspec.field(default_factory=list)
+    overlays: list[Path] = msgspec.field(default_factory=list)
+    helmfiles: list[Path] = msgspec.field(default_factory=list)
+    flux: list[Path] = msgspec.field(default_factory=list)
+    argo: list[Path] = msgspec.field(default_factory=list)
+    templates: list[Path] = msgspec.field(default_factory=list)
     """Those of charts, where they have objects of Flux or Argo CD."""
-    others: list[Path] = field(default_factory=list)
+    others: list[Path] = msgspec.field(default_factory=list)
     """Every YAML and JSON file that is in no chart."""
 
     @staticmethod
@@ -69,7 +70,9 @@ class Scan:
             return [each for each in files if each not in dumps and dumps.isdisjoint(each.parents)]
 
         return (
-            replace(self, others=others(self.others), flux=others(self.flux), argo=others(self.argo)) if dumps else self
+            structs.replace(self, others=others(self.others), flux=others(self.flux), argo=others(self.argo))
+            if dumps
+            else self
         )
 
     def _content(self, file: Path) -> bytes:
@@ -92,6 +95,18 @@ class Scan:
         if b"argoproj.io/" in content and _ARGO_KIND.search(content) and b"CustomResourceDefinition\n" not in content:
             return "argo"
         return "flux" if b"fluxcd" in content and _FLUX.search(content) else ""
+
+    @property
+    def has_targets(self) -> bool:
+        """Whether it is a repository, and not one chart, one kustomization or a folder of manifests."""
+        folder = self.tree.folder
+        if workspace.is_file(folder / SETTINGS):
+            return True
+        if folder in self.charts:
+            return False
+        if folder in self.overlays:
+            return self.has_deploy_tool
+        return self.has_deploy_tool or (bool(self.charts or self.overlays) and not self.manifests)
 
     @property
     def has_deploy_tool(self) -> bool:

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import field, replace
 from pathlib import Path
 
+import msgspec
+from msgspec import Struct, structs
+
 from podpath.kube.document import Document
-from podpath.lazy import lazy_dataclass
 from podpath.sources import access, workspace
 from podpath.sources.repository.problems import UnavailableError
 from podpath.sources.text import files
@@ -16,20 +17,19 @@ from podpath.sources.text.decoding import Text, decode, read_bytes
 _NOT_SOURCE = ("node_modules", "__pycache__")
 
 
-@lazy_dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(Struct, frozen=True, eq=False):
     given: str
     """The folder as the user wrote it, from which files are named in a report."""
     folder: Path
     top: Path
     """The repository's root: `folder` or one of its parents."""
-    replaced: Mapping[Path, bytes] = field(default_factory=dict)
+    replaced: Mapping[Path, bytes] = msgspec.field(default_factory=dict)
     """Contents that stand in for what is on disk: those of a fix that is being tried."""
-    used: set[Path] = field(default_factory=set)
+    used: set[Path] = msgspec.field(default_factory=set)
     """What was read through this view of the tree."""
-    _bytes: dict[Path, bytes] = field(default_factory=dict)
-    _documents: dict[tuple[Path, bytes, bool], tuple[Document, ...]] = field(default_factory=dict)
-    _listings: dict[Path, list[Path]] = field(default_factory=dict)
+    _bytes: dict[Path, bytes] = msgspec.field(default_factory=dict)
+    _documents: dict[tuple[Path, bytes, bool], tuple[Document, ...]] = msgspec.field(default_factory=dict)
+    _listings: dict[Path, list[Path]] = msgspec.field(default_factory=dict)
 
     @staticmethod
     def at(given: str) -> "Tree":
@@ -41,11 +41,13 @@ class Tree:
         return Tree(given, folder, top or folder)
 
     def recording(self) -> "Tree":
-        return replace(self, used=set())
+        return structs.replace(self, used=set())
 
     def with_contents(self, contents: Mapping[str, bytes]) -> "Tree":
         """`contents` is by each file's name, as a report gives it or in full."""
-        return replace(self, replaced={**self.replaced, **{self.path(n): c for n, c in contents.items()}}, used=set())
+        return structs.replace(
+            self, replaced={**self.replaced, **{self.path(n): c for n, c in contents.items()}}, used=set()
+        )
 
     def name(self, path: Path) -> str:
         return os.path.normpath(Path(self.given, os.path.relpath(path, self.folder)))

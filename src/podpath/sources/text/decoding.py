@@ -5,10 +5,11 @@ import io
 import re
 import sys
 from bisect import bisect_right
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO
+
+import msgspec
 
 from podpath.errors import InputError
 from podpath.kube.document import Position
@@ -25,8 +26,7 @@ _LONGEST_EXCERPT = 2000
 _BLOCK = 2**20
 
 
-@dataclass(frozen=True, eq=False)
-class Text:
+class Text(msgspec.Struct, frozen=True, eq=False, dict=True):
     """Bytes that are not UTF-8 are held as surrogates, so that `encode` gives them back."""
 
     content: str

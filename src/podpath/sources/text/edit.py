@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct, structs
+
 from podpath.errors import InputError
 from podpath.kube.document import Document, Edit
 from podpath.kube.objects import dig, with_value
-from podpath.lazy import lazy_dataclass
 from podpath.sources import workspace
 from podpath.sources.text.atomic import write_atomically
 from podpath.sources.text.decoding import Text, read_bytes
@@ -20,8 +21,7 @@ from podpath.sources.text.stream import Part, parts_of
 _MAX_PASSES = 200
 
 
-@lazy_dataclass(frozen=True)
-class Rewrite:
+class Rewrite(Struct, frozen=True):
     """A file's new content. It has been read again, and holds the edits and no other change."""
 
     before: Text
@@ -118,4 +118,4 @@ def _spliced(text: Text, differing: list[tuple[Part, Any]]) -> Text:
         if splice.start >= at:
             pieces += [text.content[at : splice.start], splice.text]
             at = splice.end
-    return replace(text, content="".join(pieces) + text.content[at:])
+    return structs.replace(text, content="".join(pieces) + text.content[at:])

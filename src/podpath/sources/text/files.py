@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from podpath.errors import InputError
 from podpath.kube.document import Document, Medium, Position
@@ -26,8 +27,7 @@ class Read(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(msgspec.Struct, frozen=True):
     """The locator of a document that was read from text. `path` leads to it inside a List."""
 
     part: Part

@@ -4,10 +4,11 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
+
+import msgspec
 
 from podpath.errors import InputError
 from podpath.kube.document import Position
@@ -24,8 +25,7 @@ _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _DIRECTIVE = re.compile(r"(?:\s++|#[^\n]*+)*+%(?:YAML|TAG) ")
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
+class Part(msgspec.Struct, frozen=True, eq=False, dict=True):
     """One document of a file: its value, and the offsets between which it is written."""
 
     text: Text

@@ -1,7 +1,9 @@
 """Something that Kueue holds back, with the ways to point at it and to make it ask for less."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec import structs
 
 from podpath.addons.kueue import devices, names
 from podpath.addons.kueue.configuration import settings_of
@@ -63,7 +65,9 @@ class Applicant:
             sum(totals[: shortfall.pod_set + 1]) != shortfall.wanted
         ):  # some of them are in another flavor, or run already
             return shortfall
-        return replace(shortfall, wanted=sum(totals), pod_set=max(reversed(range(len(sets))), key=totals.__getitem__))
+        return structs.replace(
+            shortfall, wanted=sum(totals), pod_set=max(reversed(range(len(sets))), key=totals.__getitem__)
+        )
 
     def label_place(self, label: str) -> tuple[Written, FieldPath]:
         """Kueue's labels are on the object itself, or on the template of what it makes."""

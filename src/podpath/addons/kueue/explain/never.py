@@ -1,7 +1,8 @@
 """A Workload that its ClusterQueue would not admit even if it were empty."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec import structs
 
 from podpath.addons.kueue import names
 from podpath.addons.kueue.demand import BadAmount, InvalidResources
@@ -56,7 +57,7 @@ def no_room_in_topology(applicant: Applicant, reason: NoRoomInTopology) -> Cause
 def _too_large(applicant: Applicant, account: Account, shortfalls: list[Shortfall], every: tuple[Reason, ...]) -> Cause:
     """The remedies size the Workload for the quota that is free now, so that it is admitted and does not wait."""
     context, queue, first = applicant.context, account.pool, shortfalls[0]
-    now = [replace(each, room=account.available(each.slot)) for each in shortfalls]
+    now = [structs.replace(each, room=account.available(each.slot)) for each in shortfalls]
     slot, others = first.slot, [each for each in every if not isinstance(each, Shortfall)]
     trouble = (
         f"{_NEVER}: it asks for {amounts.of(slot.resource, first.wanted)}, and {name(queue.key)} can have at most "

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+
+from msgspec import structs
 
 from podpath.addons.kueue import names
 from podpath.addons.kueue.objects import flavor_named
@@ -83,7 +84,7 @@ def _released(store: Store, shape: Shape, reservation: Reservation, placement: P
     spec = with_value(pod["spec"], ("schedulingGates",), gates or None)
     for label, value in domain.labels:
         spec = with_value(spec, ("nodeSelector", label), value)
-    return replace(
+    return structs.replace(
         shape,
         metadata=pod["metadata"],
         spec=spec,

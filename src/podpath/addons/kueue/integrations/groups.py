@@ -1,7 +1,6 @@
 """Workloads with no modelled owner: a pod group, or a Workload object whose owner podpath does not run."""
 
 import hashlib
-from dataclasses import dataclass
 
 from podpath.addons.kueue import given, names
 from podpath.addons.kueue.integrations import gates
@@ -25,8 +24,7 @@ _SHARED = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class GroupIncomplete(Reason):
+class GroupIncomplete(Reason, frozen=True, kw_only=True):
     """`objects` holds the members that exist."""
 
     present: int

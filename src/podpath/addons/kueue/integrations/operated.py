@@ -1,7 +1,8 @@
 """A modelled operator's resource is one Workload, with a pod set for each role. No pod exists until it is admitted."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec import structs
 
 from podpath.addons.kueue import given
 from podpath.addons.kueue.configuration import settings_of
@@ -106,11 +107,11 @@ def _start(store: Store, workload: Workload) -> None:
     ):
         placements = {each.name: each for each in workload.reservation.placements}
         roles = (
-            replace(role, template=gates.with_flavors(store, role.template, placements[role.name]))
+            structs.replace(role, template=gates.with_flavors(store, role.template, placements[role.name]))
             for role in all_roles(store, plan)
             if role.name in placements
         )
-        runs.launch(store, workload.key, replace(plan, roles=tuple(roles)), queued=True, elastic=elastic)
+        runs.launch(store, workload.key, structs.replace(plan, roles=tuple(roles)), queued=True, elastic=elastic)
     elif plan and workload.reservation and elastic:
         by_name = {role.name: role for role in all_roles(store, plan)}
         for placement in (each for each in workload.reservation.placements if each.name in by_name):

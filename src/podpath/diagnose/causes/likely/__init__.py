@@ -4,6 +4,7 @@ These are warnings. A rule belongs here only if it stays quiet on charts that ar
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 from podpath.diagnose.cause import Cause
 from podpath.diagnose.causes.likely import (
@@ -21,62 +22,81 @@ from podpath.diagnose.causes.likely import (
 )
 from podpath.diagnose.causes.on_node import OnNode
 from podpath.diagnose.context import DiagnosisContext, Subject
+from podpath.engine.kubelet.probes import PROBES
 from podpath.engine.kubelet.start import machine_of
 from podpath.engine.loop.simulation import Run
 from podpath.engine.operators.traced import role_of
 from podpath.engine.workloads import workload_of
-from podpath.kube.objects import Key, dig
+from podpath.kube import token_volume
+from podpath.kube.objects import Key, Obj, dig
 from podpath.kube.privacy import has_withheld_part
 
-_Rule = Callable[[OnNode], Iterable[Cause]]
-_FOR_ANY_POD: tuple[_Rule, ...] = (
-    settings.unsafe_sysctls,
-    settings.tiny_limits,
-    settings.tiny_volumes,
-    images.never_pulled,
-    images.prefixed_twice,
-    host.docker_socket,
-    settings.binary_variables,
-    images.other_platforms,
-    storage.shared_block_volumes,
-    pull_secrets.unusable,
-)
-_FOR_WHOLE_PODS: tuple[_Rule, ...] = (
-    ports.probed_and_undeclared,
-    ports.probed_on_loopback,
-    ports.probed_without_tls,
-    ports.shared,
-    arguments.unsplit,
-    arguments.absent_files,
-    arguments.awaited_services,
-    setup_steps.forbidden,
-    account.without_token,
-    settings.heap_over_limit,
-    commands.misshapen,
-    commands.unrunnable_scripts,
-    commands.wrong_lifetime,
-    mounts.sub_path_is_no_key,
-    mounts.folder_for_file,
-    mounts.hidden_programs,
-    mounts.over_token,
-    mounts.unreadable,
-    mounts.empty_sub_path,
-    host.read_only_devices,
-    host.low_ports,
-    settings.variables_out_of_order,
-    images.root_by_default,
-)
+_Rules = dict[Callable[[OnNode], Iterable[Cause]], tuple[str, ...]]
+"""A rule is tried on a pod that sets one of these fields, in its spec or in a container."""
+_ALWAYS, _VOLUMES, _WORDS, _ENV = ("containers",), ("volumes",), ("command", "args"), ("env", "envFrom")
+_COMMANDS = ("command", "lifecycle", *PROBES)
+_FOR_ANY_POD: _Rules = {
+    settings.unsafe_sysctls: ("securityContext",),
+    settings.tiny_limits: ("resources",),
+    settings.tiny_volumes: _VOLUMES,
+    images.never_pulled: _ALWAYS,
+    images.prefixed_twice: _ALWAYS,
+    host.docker_socket: _VOLUMES,
+    settings.binary_variables: _ENV,
+    images.other_platforms: _ALWAYS,
+    storage.shared_block_volumes: _VOLUMES,
+    pull_secrets.unusable: ("imagePullSecrets",),
+}
+_FOR_WHOLE_PODS: _Rules = {
+    ports.probed_and_undeclared: PROBES,
+    ports.probed_on_loopback: PROBES,
+    ports.probed_without_tls: PROBES,
+    ports.shared: ("ports",),
+    arguments.unsplit: _WORDS,
+    arguments.absent_files: _WORDS,
+    arguments.awaited_services: ("initContainers",),
+    setup_steps.forbidden: ("initContainers",),
+    account.without_token: _ALWAYS,
+    settings.heap_over_limit: _WORDS + _ENV,
+    commands.misshapen: _COMMANDS,
+    commands.unrunnable_scripts: _COMMANDS,
+    commands.wrong_lifetime: _ALWAYS,
+    mounts.sub_path_is_no_key: _VOLUMES,
+    mounts.folder_for_file: _VOLUMES,
+    mounts.hidden_programs: _VOLUMES,
+    mounts.over_token: _VOLUMES,
+    mounts.unreadable: _VOLUMES,
+    mounts.empty_sub_path: _VOLUMES,
+    host.read_only_devices: _VOLUMES,
+    host.low_ports: ("hostNetwork",),
+    settings.variables_out_of_order: ("env",),
+    images.root_by_default: ("securityContext",),
+}
 """Not for the outline of an operator's pod, which lacks its commands, ports and most of its mounts."""
 
 
 def find(context: DiagnosisContext) -> Iterator[Cause]:
     """Only for the workloads of the input: what runs in the cluster already has shown that it can."""
-    pods = [OnNode(each) for each in _subjects(context) if _has_linux_runtime(each)]
-    whole = [pod for pod in pods if not pod.subject.pod.shape.is_outline]
-    found = [cause for pod in pods for rule in _FOR_ANY_POD for cause in rule(pod)]
-    found += (cause for pod in whole for rule in _FOR_WHOLE_PODS for cause in rule(pod))
-    found += pull_secrets.left_out(context, whole)
+    pods = [(OnNode(each), _fields_of(each.pod.shape.spec)) for each in _subjects(context) if _has_linux_runtime(each)]
+    whole = [(pod, fields) for pod, fields in pods if not pod.subject.pod.shape.is_outline]
+    found = [*_tried(_FOR_ANY_POD, pods), *_tried(_FOR_WHOLE_PODS, whole)]
+    found += pull_secrets.left_out(context, [pod for pod, _ in whole])
     return (cause for cause in found if not _rests_on_hidden_value(cause))
+
+
+def _tried(rules: _Rules, pods: list[tuple[OnNode, frozenset[str]]]) -> Iterator[Cause]:
+    chosen = cache(lambda fields: [rule for rule, wanted in rules.items() if not fields.isdisjoint(wanted)])
+    return (cause for pod, fields in pods for rule in chosen(fields) for cause in rule(pod))
+
+
+def _fields_of(spec: Obj) -> frozenset[str]:
+    """Less what admission gives to every pod: an empty security context, and the token's volume."""
+    own = set(spec)
+    if not spec.get("securityContext"):
+        own.discard("securityContext")
+    if all(map(token_volume.is_as_added, spec.get("volumes") or ())):
+        own.discard("volumes")
+    return frozenset(own.union(*spec["containers"], *(spec.get("initContainers") or ())))
 
 
 def _rests_on_hidden_value(cause: Cause) -> bool:

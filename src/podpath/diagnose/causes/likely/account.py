@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from podpath.diagnose.cause import Cause
 from podpath.diagnose.causes.on_node import OnNode
 from podpath.engine.state.store import Store
+from podpath.kube import token_volume
 from podpath.kube.objects import Key, Obj, dig
-
-_TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 
 def without_token(pod: OnNode) -> Iterator[Cause]:
     """Pods often share an account that only one of them uses, so it counts only if none has the token."""
     store, namespace, name = pod.subject.store, pod.subject.pod.key.namespace, pod.spec.get("serviceAccountName")
-    if _has_token(pod.spec) or name == "default":
+    if name == "default" or _has_token(pod.spec):
         return
     account = Key("ServiceAccount", namespace, name or "")
     sharing = (each.spec for each in store.census[namespace] if each.spec.get("serviceAccountName") == name)
@@ -24,7 +23,7 @@ def without_token(pod: OnNode) -> Iterator[Cause]:
         marks += context.marks(binding, ("roleRef",), "this lets its account watch the API")
         summary = f"{pod.title} is given rights in the Kubernetes API, and no service account token to use them with"
         remedy = pod.correction("set automountServiceAccountToken to true for the pod", path, True)
-        note = f"A program that calls the API ends when it does not find {_TOKEN_FOLDER}/token."
+        note = f"A program that calls the API ends when it does not find {token_volume.FOLDER}/token."
         yield pod.warning("token-not-mounted", summary, marks, [remedy], note)
 
 
@@ -32,7 +31,7 @@ def _has_token(spec: Obj) -> bool:
     sources = (each for volume in spec.get("volumes") or () for each in dig(volume, "projected", "sources") or ())
     mounts = (mount for each in spec["containers"] for mount in each.get("volumeMounts") or ())
     return any("serviceAccountToken" in each for each in sources) or any(
-        str(each.get("mountPath")).startswith(_TOKEN_FOLDER) for each in mounts
+        str(each.get("mountPath")).startswith(token_volume.FOLDER) for each in mounts
     )
 
 

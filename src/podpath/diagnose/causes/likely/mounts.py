@@ -9,10 +9,10 @@ from podpath.diagnose.causes.on_node import OnNode, advice
 from podpath.engine.kubelet.container import Container, Mount, below
 from podpath.engine.kubelet.env import references
 from podpath.engine.kubelet.process import locate
+from podpath.kube import token_volume
 from podpath.kube.objects import dig
 from podpath.words import near_miss, some_of
 
-_TOKEN = "/var/run/secrets/kubernetes.io/serviceaccount"
 _SYSTEM_FOLDERS = ("/bin", "/lib", "/usr", "/usr/bin", "/usr/lib")
 _FILE_ENDINGS = re.compile(r"\.(conf|cnf|cfg|ini|toml|ya?ml|json|xml|properties|sh|py|js|php|html|sql|pem|crt|key|env)")
 
@@ -105,9 +105,9 @@ def hidden_programs(pod: OnNode) -> Iterator[Cause]:
 
 def over_token(pod: OnNode) -> Iterator[Cause]:
     for container, mount in _mounts(pod):
-        is_linked = bool(below(f"/var{mount.at}", _TOKEN))
-        is_above = mount.at != "/" and (is_linked or below(mount.at, _TOKEN))
-        if not (mount.source and is_above and any(each.at == _TOKEN for each in container.mounts)):
+        is_linked = bool(below(f"/var{mount.at}", token_volume.FOLDER))
+        is_above = mount.at != "/" and (is_linked or below(mount.at, token_volume.FOLDER))
+        if not (mount.source and is_above and any(each.at == token_volume.FOLDER for each in container.mounts)):
             continue
         summary = (
             f"{pod.title} mounts the read-only volume {mount.spec['name']} at {mount.at}, "
@@ -118,7 +118,7 @@ def over_token(pod: OnNode) -> Iterator[Cause]:
             *_apart(pod, mount),
             Remedy("set automountServiceAccountToken to false", "it cannot call the API", Harm.MODERATE, (edit,)),
         ]
-        marks = pod.marks((*mount.path, "mountPath"), f"the token goes to {_TOKEN}")
+        marks = pod.marks((*mount.path, "mountPath"), f"the token goes to {token_volume.FOLDER}")
         note = (
             "In most images /var/run is a link to /run, so the runtime cannot make the token's folder: StartError."
             if is_linked

@@ -5,12 +5,13 @@ no node is a blocker. So the pools that the pod was never meant for drop out bef
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from podpath.diagnose.cause import Mark, Remedy, name
 from podpath.diagnose.context import Subject
@@ -58,11 +59,10 @@ PLATFORMS = {
 SYSTEM_TAINTS = ("node.kubernetes.io/", "node-role.kubernetes.io/", "node.cloudprovider.", "CriticalAddonsOnly")
 
 
-@dataclass(frozen=True, kw_only=True)
-class SelectorUnmet(Reason):
+class SelectorUnmet(Reason, frozen=True, kw_only=True):
     """One part of the pod's node selector or required node affinity."""
 
-    requirements: dict[Requirement, FieldPath] = field(hash=False)
+    requirements: dict[Requirement, FieldPath]
     """Each with the path at which the pod has it."""
 
 
@@ -189,7 +189,7 @@ class Analysis:
             yield from self._selectors()
         elif isinstance(reason, Insufficient) and reason.resource != "pods":
             absent = self.table.allocatable(reason.resource) == 0
-            yield Constraint(replace(reason, code="resource-absent"), absent, self.table.mask(False))
+            yield Constraint(structs.replace(reason, code="resource-absent"), absent, self.table.mask(False))
             yield Constraint(reason, failing, curable)
         else:
             yield Constraint(reason, failing, curable)

@@ -54,7 +54,7 @@ def _explain_driver(analysis: Analysis, constraint: Constraint) -> Explanation:
 
 def _explain_limit(analysis: Analysis, constraint: Constraint) -> Explanation:
     reason, row = constraint.reason.narrowed(TooManyVolumes), analysis.best_among(constraint)
-    node, limit = analysis.table.names[row], int(reason.limits[row])
+    node, limit = analysis.table.names[row], reason.limits[row]
     marks = (analysis.written.mark(("spec", "volumes"), f"each pod attaches {reason.wanted} of {reason.driver}"),)
     csi_node = analysis.context.marks(Key("CSINode", "", node), ("spec", "drivers"), f"{node} takes {limit}")
     headline = (

@@ -1,8 +1,7 @@
 """What the API server demands of a CustomResourceDefinition: its names, its versions and their schemas."""
 
-from dataclasses import replace
-
 import msgspec
+from msgspec import structs
 
 from podpath.engine.admission.crd import rule_checks, structural
 from podpath.engine.admission.crd.coercion import prune
@@ -145,4 +144,4 @@ def _default(schema: Schema, path: Path, errors: Errors) -> None:
     for reason in found.reasons:
         field = shown_path((*path, *reason.path))
         message = field + reason.message.removeprefix(reason.field)
-        errors.reasons.append(replace(reason, message=message, path=real_path(path) + reason.path, field=field))
+        errors.reasons.append(structs.replace(reason, message=message, path=real_path(path) + reason.path, field=field))

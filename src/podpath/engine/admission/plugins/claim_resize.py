@@ -6,13 +6,11 @@ from podpath.engine.admission.request import Request
 from podpath.engine.state.reason import Reason
 from podpath.kube.objects import Key, dig
 from podpath.kube.quantity import Quantity, parse_quantity
-from podpath.lazy import lazy_dataclass
 
 _SIZE = ("spec", "resources", "requests", "storage")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class NotExpandable(Reason):
+class NotExpandable(Reason, frozen=True, kw_only=True):
     old: Quantity
 
 

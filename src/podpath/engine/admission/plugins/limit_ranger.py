@@ -11,13 +11,11 @@ from podpath.kube import podspec
 from podpath.kube.objects import FieldPath, Key, Obj, dig
 from podpath.kube.podspec import Resources, resource_list
 from podpath.kube.quantity import Quantity
-from podpath.lazy import lazy_dataclass
 
 _ANNOTATION = "kubernetes.io/limit-ranger"
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class OutOfRange(Reason):
+class OutOfRange(Reason, frozen=True, kw_only=True):
     type: str
     """Container, Pod or PersistentVolumeClaim."""
     resource: str

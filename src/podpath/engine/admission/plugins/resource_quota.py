@@ -18,14 +18,12 @@ from podpath.kube import podspec
 from podpath.kube.objects import FieldPath, Key, Obj, dig
 from podpath.kube.podspec import Resources, add_resources, resource_list
 from podpath.kube.quantity import Quantity
-from podpath.lazy import lazy_dataclass
 
 _MUST_BE_STATED = ("cpu", "limits.cpu", "limits.memory", "memory", "requests.cpu", "requests.memory")
 _shape_usage: WeakKeyDictionary[Shape, Resources] = WeakKeyDictionary()
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class QuotaUnspecified(Reason):
+class QuotaUnspecified(Reason, frozen=True, kw_only=True):
     """A container does not state a resource that the quota tracks."""
 
     resource: str
@@ -33,8 +31,7 @@ class QuotaUnspecified(Reason):
     container: str
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class QuotaExceeded(Reason):
+class QuotaExceeded(Reason, frozen=True, kw_only=True):
     resource: str
     requested: Quantity
     used: Quantity

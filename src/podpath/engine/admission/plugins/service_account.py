@@ -3,13 +3,9 @@
 from podpath.engine.admission.denial import Denial, assume
 from podpath.engine.admission.request import Request
 from podpath.engine.state.reason import Reason
-from podpath.kube import podspec
+from podpath.kube import podspec, token_volume
 from podpath.kube.gotext import quote
-from podpath.kube.objects import Key, Obj, annotations_of, deep_copy
-
-TOKEN_VOLUME_PREFIX = "kube-api-access-"
-_TOKEN_VOLUME = f"{TOKEN_VOLUME_PREFIX}xxxxx"
-_TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
+from podpath.kube.objects import Key, annotations_of, deep_copy
 
 
 def admit(request: Request) -> None:
@@ -33,24 +29,14 @@ def admit(request: Request) -> None:
 def _mount_token(request: Request) -> None:
     spec = request.obj["spec"]
     volumes = spec.get("volumes", [])
-    present = next((each["name"] for each in volumes if each["name"].startswith(TOKEN_VOLUME_PREFIX)), None)
+    present = next((each["name"] for each in volumes if each["name"].startswith(token_volume.PREFIX)), None)
     lacking = [
         container
         for _, container in podspec.containers(spec)
-        if all(mount["mountPath"] != _TOKEN_FOLDER for mount in container.get("volumeMounts", ()))
+        if all(mount["mountPath"] != token_volume.FOLDER for mount in container.get("volumeMounts", ()))
     ]
     for container in lacking:
-        mount = {"name": present or _TOKEN_VOLUME, "readOnly": True, "mountPath": _TOKEN_FOLDER}
+        mount = {"name": present or token_volume.NAME, "readOnly": True, "mountPath": token_volume.FOLDER}
         container.setdefault("volumeMounts", []).append(mount)
     if lacking and not present:
-        spec["volumes"] = [*volumes, _token_volume()]
-
-
-def _token_volume() -> Obj:
-    namespace = {"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}
-    sources = [
-        {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
-        {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
-        {"downwardAPI": {"items": [namespace]}},
-    ]
-    return {"name": _TOKEN_VOLUME, "projected": {"sources": sources, "defaultMode": 0o644}}
+        spec["volumes"] = [*volumes, token_volume.new()]

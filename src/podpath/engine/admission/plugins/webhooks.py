@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import msgspec
+
 from podpath.engine.admission.decoding import decode
 from podpath.engine.admission.defaults import apply_defaults
 from podpath.engine.admission.request import Request
@@ -9,11 +11,9 @@ from podpath.engine.admission.webhook import backends, calls, dry_run, sidecars
 from podpath.engine.admission.webhook.calls import Call
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import deep_copy
-from podpath.lazy import lazy_dataclass
 
 
-@lazy_dataclass(frozen=True)
-class Webhook:
+class Webhook(msgspec.Struct, frozen=True):
     """An add-on's part: admission steps that run where the API server would call its webhooks.
 
     They get each create and update, of any kind, and may raise `Refusal`. `mutate` changes `request.obj` in place.
@@ -64,6 +64,8 @@ def _run(request: Request, webhook: Webhook) -> None:
 
 def _called_for(request: Request) -> list[Webhook]:
     parts = () if request.subresource else request.store.settings.addons.parts(Webhook)
+    if not parts:
+        return []
     return sorted((e for e in parts if e.gets_deletes or request.operation != "DELETE"), key=lambda each: each.name)
 
 

@@ -29,7 +29,6 @@ from podpath.engine.state.reason import Doubt, Reason, Refusal
 from podpath.kube.gotext import quote
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import FieldPath, Key, Obj, key_of
-from podpath.lazy import lazy_dataclass
 
 DOUBT = "policy-undecided"
 
@@ -37,8 +36,7 @@ EXEMPT = frozenset((*POLICIES, *BINDINGS))
 _SHORTEST_SECRET = 4
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class PolicyObjection(Reason):
+class PolicyObjection(Reason, frozen=True, kw_only=True):
     """`policy-denied` if a validation was false, `policy-error` if an expression failed, or `policy-misconfigured`.
 
     `objects` holds the policy, the binding, and the parameter object if there is one, found or not. `path` is the

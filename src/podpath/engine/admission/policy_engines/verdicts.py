@@ -19,7 +19,6 @@ from podpath.engine.state.reason import Doubt, Reason, Refusal
 from podpath.kube.gotext import quote
 from podpath.kube.objects import FieldPath, Key, Obj, deep_copy, dig
 from podpath.kube.privacy import MARK
-from podpath.lazy import lazy_dataclass
 
 WITHHELD = "it reads a value that the snapshot withholds"
 VIOLATED, FAILED = "policy-denied", "policy-error"
@@ -28,8 +27,7 @@ _SHORTEST_SECRET = 4
 _criteria = per_object(webhook_criteria)
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class RuleObjection(Reason):
+class RuleObjection(Reason, frozen=True, kw_only=True):
     """`objects` holds the policy, then any other that has its rule. `message` is the rule's own."""
 
     rule: str = ""
@@ -39,8 +37,7 @@ class RuleObjection(Reason):
     """Values that the rule implies, and with which the object passes it."""
 
 
-@lazy_dataclass(frozen=True)
-class MalformedPolicy(Reason):
+class MalformedPolicy(Reason, frozen=True):
     """`message` is what is wrong with the field."""
 
     line: int = 0

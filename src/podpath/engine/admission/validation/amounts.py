@@ -1,7 +1,6 @@
 """Resource names and amounts: of containers, of whole pods, and wherever else a list of resources is written."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from podpath.engine.admission.field_errors import Errors, FieldError, Path, key, printed_as, unprinted
@@ -33,8 +32,7 @@ NOT_STANDARD = "must be a standard resource type or fully qualified"
 NameCheck = Callable[[Errors, Path, str], None]
 
 
-@dataclass(frozen=True, kw_only=True)
-class RequestAgainstLimit(FieldError):
+class RequestAgainstLimit(FieldError, frozen=True, kw_only=True):
     """A request that its limit, or the lack of one, does not allow."""
 
     resource: str
@@ -77,7 +75,7 @@ def check_container_resource_name(errors: Errors, path: Path, name: str) -> None
 
 
 def check_amount(errors: Errors, path: Path, resource: str, written: str) -> None:
-    if written.rstrip("kKMGTPEi").isdigit():
+    if written.rstrip("mkKMGTPEi" if resource == "cpu" else "kKMGTPEi").isdigit():
         return
     amount = parse_quantity(written)
     if amount.nanos < 0:
@@ -143,6 +141,8 @@ def _check_pod_resource_name(errors: Errors, path: Path, name: str) -> None:
 
 
 def _check_against_limit(errors: Errors, path: Path, name: str, request: str, limit: str | None) -> None:
+    if name in COMPUTE and limit in (None, request):
+        return
     wanted, allowed = parse_quantity(request), None if limit is None else parse_quantity(limit)
     make = partial(RequestAgainstLimit, resource=name, request=wanted, limit=allowed)
     if allowed is None:

@@ -1,7 +1,6 @@
 """A pod's containers and init containers: names, ports and mounts, and the order of every other check on them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from podpath.engine.admission.field_errors import Errors, FieldError, Part, Path, unprinted
@@ -18,8 +17,7 @@ PROTOCOLS = ("SCTP", "TCP", "UDP")
 Volumes = Mapping[str, Obj]
 
 
-@dataclass(frozen=True, kw_only=True)
-class NoSuchVolume(FieldError):
+class NoSuchVolume(FieldError, frozen=True, kw_only=True):
     volumes: tuple[str, ...]
     """The names of the pod's valid volumes."""
 

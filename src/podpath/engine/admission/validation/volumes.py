@@ -16,7 +16,7 @@ from podpath.engine.admission.validation.references import (
     check_no_backsteps,
     check_resource_reference,
 )
-from podpath.kube import names
+from podpath.kube import names, token_volume
 from podpath.kube.gotext import quote
 from podpath.kube.objects import Obj, annotations_of, dig, labels_of
 from podpath.kube.quantity import parse_quantity
@@ -94,7 +94,8 @@ def check_volumes(errors: Errors, path: Path, spec: Obj, pod_name: str) -> dict[
         here, name, before = (*path, "volumes", index), volume["name"], len(errors)
         if (pod_name or errors.version.minor >= 37) and volume.keys() == {"name", "image"}:
             errors.all_written((*here, "image"), volume["image"], "reference")
-        check_one_source(errors, here, volume, _POD_SOURCES)
+        if not token_volume.is_as_added(volume):
+            check_one_source(errors, here, volume, _POD_SOURCES)
         if "ephemeral" in volume and pod_name and name:
             claim = f"{pod_name}-{name}"
             problems = [f"PVC name {quote(claim)}: {problem}" for problem in names.dns_subdomain(claim)]

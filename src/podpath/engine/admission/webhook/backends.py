@@ -9,13 +9,11 @@ from podpath.engine.state.store import Store
 from podpath.kube.gotext import quote
 from podpath.kube.objects import Key, Obj, controller_of, dig, labels_of
 from podpath.kube.selectors import Selector, labels_selector
-from podpath.lazy import lazy_dataclass
 
 _SERVERS = ("Deployment", "StatefulSet", "DaemonSet")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class WebhookUnavailable(Reason):
+class WebhookUnavailable(Reason, frozen=True, kw_only=True):
     webhook: str
     configuration: Key
     index: int

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 
+import msgspec
+
 from podpath.engine.admission.policy.match import NAME_LABEL, Criteria, Match, webhook_criteria
 from podpath.engine.admission.request import Request
 from podpath.engine.state.documents import DOCUMENTS
@@ -13,7 +15,6 @@ from podpath.engine.state.store import Store
 from podpath.kube.gotext import quote
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import FieldPath, Key, Obj
-from podpath.lazy import lazy_dataclass
 
 MUTATING = "MutatingWebhookConfiguration"
 VALIDATING = "ValidatingWebhookConfiguration"
@@ -23,15 +24,13 @@ OWN_GROUP = "admissionregistration.k8s.io"
 _criteria: Callable[[Obj], Criteria] = per_object(webhook_criteria)
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class WebhookDenied(Reason):
+class WebhookDenied(Reason, frozen=True, kw_only=True):
     webhook: str
     cause: str
     """The webhook's own words."""
 
 
-@lazy_dataclass(frozen=True)
-class Call:
+class Call(msgspec.Struct, frozen=True):
     """One webhook that matches one write."""
 
     request: Request
@@ -62,8 +61,7 @@ class Call:
         return Refusal(message, reason, status="BadRequest")
 
 
-@lazy_dataclass(frozen=True)
-class Handler:
+class Handler(msgspec.Struct, frozen=True):
     """An add-on's part: it plays a configured webhook, for each write that the webhook's rules and selectors match.
 
     It may change a new pod in place, raise `call.denial(...)`, or `call.doubt(...)`. It is also called where the match

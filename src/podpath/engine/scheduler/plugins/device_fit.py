@@ -15,7 +15,6 @@ from podpath.engine.scheduler.plugin import Context, Rejection, Unschedulable
 from podpath.engine.state.reason import Reason, Refusal
 from podpath.kube.objects import Obj, key_of, with_value
 from podpath.kube.selectors import node_terms
-from podpath.lazy import lazy_dataclass
 
 _PATH = ("spec", "resourceClaims")
 UNAVAILABLE = Reason("devices-unavailable", "cannot allocate all claims", _PATH)
@@ -25,14 +24,12 @@ _MOST_CONSUMERS = 256
 _MOST_ALTERNATIVES = 8
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class DeviceClassMissing(Reason):
+class DeviceClassMissing(Reason, frozen=True, kw_only=True):
     use: Use
     option: Option
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class SelectorFailed(Reason):
+class SelectorFailed(Reason, frozen=True, kw_only=True):
     use: Use
     failure: Failure
 

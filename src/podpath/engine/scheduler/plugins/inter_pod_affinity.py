@@ -10,7 +10,6 @@ from podpath.engine.scheduler.plugin import MAX_SCORE, Context, Plugin, Rejectio
 from podpath.engine.state.pod import Pod, Shape
 from podpath.engine.state.reason import Reason
 from podpath.engine.state.store import Table
-from podpath.lazy import lazy_dataclass
 
 AFFINITY = "node(s) didn't match pod affinity rules"
 ANTI_AFFINITY = "node(s) didn't match pod anti-affinity rules"
@@ -19,8 +18,7 @@ SHUNNED = Reason("existing-anti-affinity", "node(s) didn't satisfy existing pods
 ASSUMED_PARTNERS: Table[Shape, bool] = Table("shapes whose required affinity is to pods that were not given")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class TermUnmet(Reason):
+class TermUnmet(Reason, frozen=True, kw_only=True):
     """The node fails one of the pod's own required affinity or anti-affinity terms."""
 
     term: Term

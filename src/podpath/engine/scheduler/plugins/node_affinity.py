@@ -1,8 +1,9 @@
 """Node selectors and node affinity, the pod's own and what its scheduler profile adds."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Self
+
+from msgspec import structs
 
 from podpath.engine.nodes.table import PREFERRED, REQUIRED, Ints, Mask, required_node_terms
 from podpath.engine.scheduler.plugin import (
@@ -84,7 +85,7 @@ def _unreadable(preferences: list[Obj]) -> Reason | None:
     if not faults:
         return None
     complaint = aggregate(fault.message for fault in faults)
-    return replace(faults[0], message=f'running PreScore plugin "NodeAffinity": {complaint}')
+    return structs.replace(faults[0], message=f'running PreScore plugin "NodeAffinity": {complaint}')
 
 
 def _bad_values(requirement: Requirement) -> Iterator[tuple[int, str]]:

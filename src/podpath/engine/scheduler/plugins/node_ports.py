@@ -8,13 +8,11 @@ from podpath.engine.state.pod import Pod, Shape
 from podpath.engine.state.reason import Reason
 from podpath.kube.objects import FieldPath
 from podpath.kube.podspec import HostPort
-from podpath.lazy import lazy_dataclass
 
 MESSAGE = "node(s) didn't have free ports for the requested pod ports"
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class PortTaken(Reason):
+class PortTaken(Reason, frozen=True, kw_only=True):
     port: HostPort
 
 

@@ -2,9 +2,10 @@
 
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
+from msgspec import Struct
 
 from podpath.engine.devices import extended
 from podpath.engine.nodes.occupancy import SCORED
@@ -12,15 +13,13 @@ from podpath.engine.nodes.table import LARGEST, Capacity, Ints, Mask
 from podpath.engine.scheduler.plugin import MAX_SCORE, Context, Plugin, Rejection, Rows
 from podpath.engine.state.reason import Reason
 from podpath.kube.objects import Obj
-from podpath.lazy import lazy_dataclass
 
 _ALWAYS_CHECKED = ("pods", "cpu", "memory", "ephemeral-storage")
 _DEFAULT_RESOURCES = ({"name": "cpu"}, {"name": "memory"})
 _EXACT_AS_FLOAT = 2**52 // MAX_SCORE
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class Insufficient(Reason):
+class Insufficient(Reason, frozen=True, kw_only=True):
     resource: str
     requested: int
 
@@ -28,7 +27,7 @@ class Insufficient(Reason):
 _HALF = MAX_SCORE // 2
 
 
-class _Gauge(NamedTuple):
+class _Gauge(Struct, frozen=True):
     """One resource's part in a score. Nodes that lack the resource are scored without it."""
 
     used: Ints
@@ -107,7 +106,7 @@ class NodeResourcesFit(Plugin):
         return too_small
 
     def rate_all(self) -> Ints:
-        total: Any = self.context.table.zeros()
+        total = self.context.table.zeros()
         weights: Any = 0
         for gauge in self._scored:
             taken, weight = gauge.taken(), gauge.capacity.present * gauge.weight

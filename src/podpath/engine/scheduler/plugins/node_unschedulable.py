@@ -15,7 +15,7 @@ class NodeUnschedulable(Plugin):
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
-        applies = context.table.cordoned.any() and untolerated([CORDON_TAINT], context.shape.tolerations)
+        applies = context.table.has_cordons and untolerated([CORDON_TAINT], context.shape.tolerations)
         return cls(context) if applies else None
 
     def filter(self, rows: Rows) -> list[Rejection]:

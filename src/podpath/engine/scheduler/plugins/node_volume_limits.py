@@ -1,7 +1,7 @@
 """A CSI driver can attach only so many volumes to a node."""
 
 from collections import Counter
-from dataclasses import field
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -14,21 +14,18 @@ from podpath.engine.state.reason import Reason
 from podpath.engine.state.store import Store
 from podpath.engine.volumes.claims import claims_of, class_of, csi_volume, driver_of_class, needs_attaching
 from podpath.kube.objects import Key, dig
-from podpath.lazy import lazy_dataclass
 
 MESSAGE = "node(s) exceed max volume count"
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class TooManyVolumes(Reason):
+class TooManyVolumes(Reason, frozen=True, kw_only=True):
     driver: str
     wanted: int
-    limits: Ints = field(compare=False)
+    limits: Sequence[int]
     """How many volumes of the driver each node can attach, by row."""
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class DriverAbsent(Reason):
+class DriverAbsent(Reason, frozen=True, kw_only=True):
     """The CSIDriver asks that pods wait for it, and the node's CSINode does not list it."""
 
     driver: str
@@ -81,7 +78,7 @@ class NodeVolumeLimits(Plugin):
                 taken = present | {volume for volume in self._attached[row] if volume[0] == driver}
                 over[row] = not wanted <= present and len(wanted - present) + len(taken) > limits[row]
             reason = TooManyVolumes(
-                "volume-limit", MESSAGE, ("spec", "volumes"), driver=driver, wanted=len(wanted), limits=limits
+                "volume-limit", MESSAGE, ("spec", "volumes"), driver=driver, wanted=len(wanted), limits=limits.data
             )
             rejections.append(Rejection(reason, over[rows], True))
         return rejections

@@ -13,7 +13,6 @@ from podpath.engine.state.pod import Pod, Shape
 from podpath.engine.state.reason import Reason
 from podpath.kube.objects import FieldPath, Obj, dig
 from podpath.kube.selectors import Selector, label_selector, labels_selector
-from podpath.lazy import lazy_dataclass
 
 SKEWED = "node(s) didn't match pod topology spread constraints"
 UNLABELLED = f"{SKEWED} (missing required label)"
@@ -24,8 +23,7 @@ _SYSTEM_DEFAULTS = [
 ]
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class SpreadViolated(Reason):
+class SpreadViolated(Reason, frozen=True, kw_only=True):
     """The node is too full for a spread constraint, or lacks its label."""
 
     constraint: "Constraint"
@@ -112,13 +110,15 @@ class PodTopologySpread(Plugin):
         self._tiers: Tiers | None = None
         self._by_host = next((each for each in self._soft if each.key == HOSTNAME), None)
         self._times_scored = 0
-        self._all_scorable = bool(self._scorable.all())
+        self._all_scorable = np.count_nonzero(self._scorable) == context.table.size
         self.local = self.only_scores = not self._hard
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
         if own := context.shape.spec.get("topologySpreadConstraints"):
             return cls(context, own, None)
+        if context.pod.owner is None and not context.store.all("Service", context.shape.namespace):
+            return None
         listed = context.profile.argument(cls.name, "defaultingType") == "List"
         defaults = context.profile.argument(cls.name, "defaultConstraints") if listed else _SYSTEM_DEFAULTS
         selector = _default_selector(context)

@@ -6,11 +6,9 @@ from podpath.engine.nodes.table import Ints, Mask
 from podpath.engine.scheduler.plugin import MAX_SCORE, Context, Plugin, Rejection, Rows, scaled_to_best
 from podpath.engine.state.reason import Reason
 from podpath.kube.taints import Taint, untolerated
-from podpath.lazy import lazy_dataclass
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class Untolerated(Reason):
+class Untolerated(Reason, frozen=True, kw_only=True):
     taint: Taint
 
 

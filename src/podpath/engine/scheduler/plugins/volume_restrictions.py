@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from podpath.engine.nodes.occupancy import INLINE_DISKS, occupies
+from podpath.engine.nodes.occupancy import INLINE_DISKS, has_inline_disks, occupies
 from podpath.engine.scheduler.plugin import Context, Plugin, Rejection, Rows, Unschedulable
 from podpath.engine.state.pod import Pod
 from podpath.engine.state.reason import Reason
@@ -39,7 +39,7 @@ class VolumeRestrictions(Plugin):
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
-        if not context.shape.volumes:
+        if not (context.shape.claim_volumes or has_inline_disks(context.shape)):
             return None
         plugin = cls(context)
         return plugin if plugin._disks or plugin._held else None

@@ -8,7 +8,6 @@ from podpath.engine.state.reason import Reason
 from podpath.engine.volumes.claims import ClaimUse, claims_of, is_bound
 from podpath.kube.objects import key_of, labels_of
 from podpath.kube.selectors import Requirement
-from podpath.lazy import lazy_dataclass
 
 MESSAGE = "node(s) had no available volume zone"
 CURRENT_LABEL = {
@@ -19,8 +18,7 @@ CURRENT_LABEL = {
 }
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class ZoneMismatch(Reason):
+class ZoneMismatch(Reason, frozen=True, kw_only=True):
     requirement: Requirement
     """What the volume's zone or region label asks of a node."""
 

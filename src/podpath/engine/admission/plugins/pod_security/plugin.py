@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,7 +15,6 @@ from podpath.engine.state.reason import Reason
 from podpath.kube import podspec
 from podpath.kube.gotext import quote
 from podpath.kube.objects import TEMPLATE_PATHS, Key, Labels, Obj, dig, labels_of
-from podpath.lazy import lazy_dataclass
 
 LABEL_PREFIX = "pod-security.kubernetes.io/"
 LEVELS = ("privileged", "baseline", "restricted")
@@ -24,15 +22,14 @@ _MODES = ("enforce", "audit", "warn")
 _VERSION = re.compile(r"latest|v1\.(0|[1-9][0-9]{0,17})")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
-class Violated(Reason):
+class Violated(Reason, frozen=True, kw_only=True):
     """One field that the namespace's Pod Security level forbids."""
 
     level: str
     check: str
     """Kubernetes' name for the check."""
     title: str
-    remedy: Any = field(hash=False)
+    remedy: Any
     """A value of the field that passes, or None if the field must go."""
 
 
@@ -56,8 +53,9 @@ class Standard(NamedTuple):
 def validate_pod(request: Request) -> None:
     if request.old is not None and _images(request.old) == _images(request.obj):
         return
-    namespace = Key("Namespace", "", request.key.namespace)
-    standard = _standard(_namespace_labels(request), "enforce")
+    if not (labels := _namespace_labels(request)):
+        return
+    namespace, standard = Key("Namespace", "", request.key.namespace), _standard(labels, "enforce")
     if found := standard.violations(request.obj, request.store.settings.version.minor):
         reasons = [
             Violated(
@@ -79,7 +77,8 @@ def validate_pod(request: Request) -> None:
 
 def warn(request: Request) -> None:
     """With no label for warnings, a namespace warns of what it enforces."""
-    labels = _namespace_labels(request)
+    if not (labels := _namespace_labels(request)):
+        return
     standard = _standard(labels, "warn")
     if f"{LABEL_PREFIX}warn" not in labels and labels.get(f"{LABEL_PREFIX}enforce") in LEVELS:
         enforced = _standard(labels, "enforce")
@@ -102,7 +101,9 @@ def validate_namespace(request: Request) -> None:
 
 
 def _namespace_labels(request: Request) -> Labels:
-    return labels_of(request.store.get(Key("Namespace", "", request.key.namespace)) or {})
+    """Those that are Pod Security's own."""
+    labels = labels_of(request.store.get(Key("Namespace", "", request.key.namespace)) or {})
+    return {name: value for name, value in labels.items() if name.startswith(LABEL_PREFIX)}
 
 
 def _standard(labels: Labels, mode: str) -> Standard:
