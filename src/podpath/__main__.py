@@ -1,5 +1,3 @@
-import sys
+from podpath.cli.main import script
 
-from podpath.cli.main import main
-
-sys.exit(main())
+script()

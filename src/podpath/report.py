@@ -11,6 +11,8 @@ Stage = Literal["admission", "controller", "queue", "scheduler", "volumes", "kub
 
 @dataclass(frozen=True, slots=True)
 class Location:
+    """A place in a file that a finding points at."""
+
     file: str
     line: int
     column: int = 1
@@ -30,6 +32,8 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class Range:
+    """A stretch of a file's text."""
+
     start: Point
     end: Point
     """Just past the last character. It equals `start` for an insertion."""
@@ -37,6 +41,8 @@ class Range:
 
 @dataclass(frozen=True, slots=True)
 class TextEdit:
+    """One replacement in a file."""
+
     file: str
     range: Range
     text: str
@@ -45,6 +51,8 @@ class TextEdit:
 
 @dataclass(frozen=True, slots=True)
 class Fix:
+    """A change that removes a finding's cause, or a next step towards that."""
+
     summary: str
     verified: bool
     """It was applied to a copy of the cluster, the pods started, and nothing else stopped."""
@@ -99,6 +107,8 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class PodRow:
+    """What becomes of one pod."""
+
     namespace: str
     workload: str
     name: str
@@ -111,6 +121,8 @@ class PodRow:
 
 @dataclass(frozen=True, slots=True)
 class RefusedRow:
+    """A document that the API server, or kubectl, refuses."""
+
     step: str
     kind: str
     name: str | None
@@ -121,6 +133,8 @@ class RefusedRow:
 
 @dataclass(frozen=True, slots=True)
 class CreateErrorRow:
+    """A workload whose controller cannot create its pods."""
+
     namespace: str
     workload: str
     message: str
@@ -129,6 +143,8 @@ class CreateErrorRow:
 
 @dataclass(frozen=True, slots=True)
 class QueueRow:
+    """Where a workload stands in its queue."""
+
     namespace: str
     workload: str
     admitted: bool
@@ -140,6 +156,8 @@ class QueueRow:
 
 @dataclass(frozen=True, slots=True)
 class PreemptedRow:
+    """A pod that the scheduler evicts to make room for another."""
+
     namespace: str
     workload: str
     name: str
@@ -208,6 +226,8 @@ class TargetRow:
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """What becomes of every pod, and why."""
+
     pods: tuple[PodRow, ...] = ()
     refused: tuple[RefusedRow, ...] = ()
     create_errors: tuple[CreateErrorRow, ...] = ()

@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from typing import TextIO
+from typing import NoReturn, TextIO
 
 from podpath.errors import InputError, describe_bug
 from podpath.render.text import printable
@@ -34,6 +34,12 @@ def run_guarded(command: Callable[[], int]) -> int:
     finally:
         _drain(sys.stdout)
         _drain(sys.stderr)
+
+
+def exit_at_once(code: int) -> NoReturn:
+    _drain(sys.stdout)
+    _drain(sys.stderr)
+    os._exit(code)
 
 
 def _run_and_flush(command: Callable[[], int]) -> int:

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Collection, Sequence
 from typing import Any, NoReturn
 
-from podpath.cli.exits import run_guarded
+from podpath.cli.exits import exit_at_once, run_guarded
 from podpath.render.text import printable
 
 COMMANDS = {
@@ -99,6 +99,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000, 50, 100)  # a large cluster is millions of objects, nearly none of them garbage
     atexit.register(gc.freeze)  # nor need they be collected as the process ends
     return run_guarded(lambda: _run(arguments))
+
+
+def script() -> NoReturn:
+    """The whole process. It ends without taking each module apart, which would be a twentieth of a short check."""
+    codes: list[int] = []
+    atexit.register(lambda: codes and exit_at_once(codes[0]))  # Registered first, it runs after all other handlers.
+    codes.append(main())
+    sys.exit(codes[0])
 
 
 def _run(arguments: list[str]) -> int:

@@ -81,11 +81,13 @@ def key_of(obj: Obj) -> Key:
 
 
 def labels_of(obj: Obj) -> dict[str, str]:
-    return dig(obj, "metadata", "labels") or {}
+    metadata = obj.get("metadata")
+    return (metadata.get("labels") if isinstance(metadata, dict) else None) or {}
 
 
 def annotations_of(obj: Obj) -> dict[str, str]:
-    return dig(obj, "metadata", "annotations") or {}
+    metadata = obj.get("metadata")
+    return (metadata.get("annotations") if isinstance(metadata, dict) else None) or {}
 
 
 def controller_of(obj: Obj) -> Key | None:

@@ -1,6 +1,6 @@
 """What a pod spec adds up to: its requests, limits, quality of service and host ports."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from podpath.kube.objects import FieldPath, Obj, dig
@@ -21,11 +21,13 @@ class HostPort(NamedTuple):
         return self.port == other.port and self.protocol == other.protocol and same_address
 
 
-def containers(spec: Obj) -> Iterator[tuple[FieldPath, Obj]]:
+def containers(spec: Obj) -> list[tuple[FieldPath, Obj]]:
     """Init containers, then app containers, each with its path below the spec."""
-    for field in ("initContainers", "containers"):
-        for index, container in enumerate(spec.get(field) or ()):
-            yield (field, index), container
+    apps: Sequence[Obj] = spec.get("containers") or ()
+    if len(apps) == 1 and "initContainers" not in spec:
+        return [(("containers", 0), apps[0])]
+    fields = (("initContainers", spec.get("initContainers") or ()), ("containers", apps))
+    return [((field, index), container) for field, listed in fields for index, container in enumerate(listed)]
 
 
 def is_sidecar(init_container: Obj) -> bool:

@@ -1,6 +1,5 @@
 """What starts today and may not tomorrow, found by simulation: the next rollout, and other orders and ties."""
 
-import random
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -145,6 +144,8 @@ def _is_contended(context: DiagnosisContext) -> bool:
 
 def _shuffled(steps: tuple[Step, ...], seed: int) -> tuple[Step, ...]:
     """A step's workloads race each other. They trade places; what they depend on keeps its own."""
+    import random
+
     dice, shuffled = random.Random(seed), []
     for step in steps:
         racing = [each for each in step.documents if each.obj["kind"] in TEMPLATE_PATHS and each.obj["kind"] != "Pod"]

@@ -8,6 +8,7 @@ from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.context import DiagnosisContext, has_started
 from podpath.diagnose.written import Written
 from podpath.engine.apiserver.api import REMARKS
+from podpath.engine.pools.sources import NODE_DOUBTS
 from podpath.engine.state.documents import SOURCES
 from podpath.engine.state.reason import Doubt
 from podpath.engine.workloads import doubt_of_node, doubts_about
@@ -27,8 +28,10 @@ _MILLI = re.compile(r"([0-9.]+)m")
 
 def find_doubts(context: DiagnosisContext) -> Iterator[Cause]:
     store = context.store
+    by_node = bool(store.read(NODE_DOUBTS))
     for workload, pods in context.pods_by_workload.items():
-        for pod in {(each.shape, doubt_of_node(store, each)): each for each in pods if has_started(each)}.values():
+        started = filter(has_started, pods)
+        for pod in {(each.shape, by_node and doubt_of_node(store, each)): each for each in started}.values():
             yield from (_doubt(context, workload, doubt) for doubt in doubts_about(store, pod))
     for key in context.applied:
         remarks = store.read(REMARKS).get(key)

@@ -146,7 +146,7 @@ def _follow_identity(request: Request) -> None:
     if key.namespace and (metadata.get("namespace") or key.namespace) != key.namespace:
         message = "the namespace of the provided object does not match the namespace sent on the request"
         raise Refusal(message, Reason("field-invalid", message, ("metadata", "namespace")), status="BadRequest")
-    if request.old is None and metadata.get("name"):
+    if request.old is None and (metadata.get("name") or key.name) != key.name:
         request.key = key._replace(name=metadata["name"])
 
 

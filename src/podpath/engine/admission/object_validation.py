@@ -90,7 +90,7 @@ def field_errors(request: Request, resource: Resource) -> Errors:
     errors, obj = Errors(request.store.settings.version, untyped=not resource.struct), request.obj
     if request.key.kind == "KubeSchedulerConfiguration":
         return errors
-    rules = _RULES.get(request.key.kind, _Rules())
+    rules = _RULES.get(request.key.kind) or _Rules()
     if request.key.kind == "Service" and (request.old or errors.version.has("RelaxedServiceNameValidation")):
         rules = rules._replace(name=names.dns_label)
     errors.grandfathered = addresses.in_use(request.key.kind, request.old)

@@ -38,7 +38,7 @@ def served(store: Store, shape: Shape) -> Collection[str]:
 
 
 def uses_devices(store: Store, shape: Shape) -> bool:
-    return bool(shape.device_claims or classes_for(store, shape))
+    return bool(shape.device_claims or (store.all(CLASS) and classes_for(store, shape)))
 
 
 def claim_for(pod: Pod, classes: dict[str, str]) -> Obj:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from podpath.engine.devices.claims import CLASS, SLICE
 from podpath.engine.devices.inventory import Device, inventory
-from podpath.engine.devices.selectors import accepts
 from podpath.engine.nodes.table import NodeTable
 from podpath.engine.state.store import Store
 from podpath.kube.objects import FieldPath, Key, Obj, dig
@@ -124,6 +123,8 @@ def _expressions(holder: Obj | None) -> tuple[str, ...]:
 
 
 def _judge(expressions: tuple[str, ...], at: FieldPath, device: Device) -> bool | Failure:
+    from podpath.engine.devices.selectors import accepts
+
     for index, expression in enumerate(expressions):
         verdict = accepts(expression, device)
         if isinstance(verdict, str):

@@ -11,7 +11,7 @@ from podpath.engine.kubelet.files import Files, Projector, file_volume_type, mou
 from podpath.engine.kubelet.lookup import UNKNOWN, Blocked, Lookup, Reader, Reference
 from podpath.engine.state.pod import Blocker
 from podpath.engine.state.reason import Reason
-from podpath.kube import podspec
+from podpath.kube import podspec, token_volume
 from podpath.kube.objects import FieldPath, Key, Obj, dig
 
 __all__ = ["CONFIG_ERROR", "FAILED_MOUNT", "UNKNOWN", "Host", "Lookup", "Resolution", "for_pod", "resolve"]
@@ -62,7 +62,8 @@ class Resolution(Struct, frozen=True):
         return self.blockers[0] if self.blockers else None
 
 
-def resolve(pod: Obj, lookup: Lookup, host: Host | None = None) -> Resolution:
+def resolve(pod: Obj, lookup: Lookup, host: Host | None = None, tokens: dict[str, Files] | None = None) -> Resolution:
+    """`tokens` keeps the token volume's files by namespace, for many pods of one moment. `found` then lacks its CA."""
     host = host or Host()
     spec = pod["spec"]
     reader = Reader(dig(pod, "metadata", "namespace") or "default", lookup)
@@ -70,7 +71,9 @@ def resolve(pod: Obj, lookup: Lookup, host: Host | None = None) -> Resolution:
     projector = Projector(pod, reader, host)
     for path, volume in mounted_volumes(spec):
         try:
-            if kind := file_volume_type(volume):
+            if tokens is not None and token_volume.is_as_added(volume):
+                volumes[volume["name"]] = _token_files(projector, volume, path, tokens)
+            elif kind := file_volume_type(volume):
                 volumes[volume["name"]] = projector.files(kind, volume[kind], (*path, kind))
         except Blocked as blocked:
             blockers.append(mount_failure(volume["name"], blocked.reason))
@@ -86,6 +89,15 @@ def resolve(pod: Obj, lookup: Lookup, host: Host | None = None) -> Resolution:
         reader.note_pull_secret(secret or {}, ("spec", "imagePullSecrets", index))
     assumed, skipped, unread = map(tuple, (reader.assumed, reader.skipped, reader.unread))
     return Resolution(volumes, env, tuple(blockers), assumed, skipped, unread, definitions, tuple(reader.found))
+
+
+def _token_files(projector: Projector, volume: Obj, path: FieldPath, tokens: dict[str, Files]) -> Files:
+    reader = projector.reader
+    if (files := tokens.get(reader.namespace)) is None:
+        files = projector.files("projected", volume["projected"], (*path, "projected"))
+        if not reader.unread:
+            tokens[reader.namespace] = files
+    return files
 
 
 def mount_failure(volume: str, cause: Reason) -> Blocker:

@@ -1,13 +1,13 @@
 """Starting the pods that have a node. One that cannot start is tried again each time, as a kubelet would."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 from podpath.engine.controllers.namespace import namespace_defaults
 from podpath.engine.existing.status import lasting_blocker
 from podpath.engine.kubelet import config, images
 from podpath.engine.kubelet.attach import volume_blocker
-from podpath.engine.kubelet.files import mounted_volumes
+from podpath.engine.kubelet.files import Files, mounted_volumes
 from podpath.engine.kubelet.lookup import Unknown
 from podpath.engine.kubelet.node_admission import may_be_unsuitable, reject, unsuitable
 from podpath.engine.kubelet.runtime import Machine, Outcome, Runtime
@@ -37,6 +37,7 @@ class DriverMissing(Reason, frozen=True, kw_only=True):
 def start_pods(store: Store, pods: Sequence[Pod]) -> None:
     outcomes: dict[tuple[Shape, Machine], Outcome] = {}
     unhindered: set[tuple[Shape, Machine]] = set()
+    tokens: dict[str, Files] = {}
     answers = images.ask(store, pods)
     machine_named = cache(lambda name: _machine(store.get(Key("Node", "", name)) or {}))
     is_picky = cache(lambda shape: may_be_unsuitable(shape.metadata, shape.spec))
@@ -49,7 +50,9 @@ def start_pods(store: Store, pods: Sequence[Pod]) -> None:
             continue
         shape = pod.shape if pod.shape.spec.get("setHostnameAsFQDN") else pod.shape.unnumbered
         if (outcome := outcomes.get((shape, machine))) is None:
-            outcome = Runtime(machine, answers, pod.shape.is_outline).outcome(as_json(pod), resolve(store, pod))
+            obj = as_json(pod)
+            resolution = config.resolve(obj, partial(_look_up, store), tokens=tokens)
+            outcome = Runtime(machine, answers, pod.shape.is_outline).outcome(obj, resolution)
             outcomes[shape, machine] = outcome
         elif outcome == _NOTHING_WRONG and not (has_csi or shape.claim_volumes or is_picky(shape)):
             unhindered.add((pod.shape, machine))
@@ -81,17 +84,18 @@ def _made_up_machine(shape: Shape) -> Machine:
 
 
 def resolve(store: Store, pod: Pod) -> config.Resolution:
-    def lookup(key: Key) -> Obj | Unknown | None:
-        obj = store.get(key) or namespace_defaults(key.namespace).get(key)
-        if obj is None:
-            return config.UNKNOWN if store.is_unknown(key) else None
-        if KEYS_UNKNOWN_ANNOTATION in annotations_of(obj):
-            return config.UNKNOWN
-        if obj.get("type") == "kubernetes.io/service-account-token":
-            return obj | {"data": _TOKEN_KEYS | (obj.get("data") or {})}
-        return obj
+    return config.resolve(as_json(pod), partial(_look_up, store))
 
-    return config.resolve(as_json(pod), lookup)
+
+def _look_up(store: Store, key: Key) -> Obj | Unknown | None:
+    obj = store.get(key) or namespace_defaults(key.namespace).get(key)
+    if obj is None:
+        return config.UNKNOWN if store.is_unknown(key) else None
+    if KEYS_UNKNOWN_ANNOTATION in annotations_of(obj):
+        return config.UNKNOWN
+    if obj.get("type") == "kubernetes.io/service-account-token":
+        return obj | {"data": _TOKEN_KEYS | (obj.get("data") or {})}
+    return obj
 
 
 def _blocker(store: Store, pod: Pod, has_csi: bool) -> Blocker | None:

@@ -43,13 +43,14 @@ class Occupancy:
         """Each set of label keys for which some term has asked for exact values."""
         self._has_had_terms = False
         self._node_revision = 0
+        self._cells: dict[str | int, memoryview] = {}
         self._charges: dict[Shape, list[tuple[memoryview, int]]] = {}
 
     def fork(self) -> "Occupancy":
         other = copy.copy(self)
         other.placed, other._by_trait = self.placed.fork(), self._by_trait.fork()
         other._used = {name: column.copy() for name, column in self._used.items()}
-        other._charges = {}
+        other._cells, other._charges = {}, {}
         return other
 
     def follow_nodes(self, store: Store) -> None:
@@ -60,7 +61,7 @@ class Occupancy:
         old, self.table = self.table, NodeTable(store.all("Node").values(), self.table)
         before = np.array([old.rows.get(name, -1) for name in self.table.names], np.int64)
         self._used = {name: np.append(column, 0)[before] for name, column in self._used.items()}
-        self._charges = {}
+        self._cells, self._charges = {}, {}
         for row in np.flatnonzero(before < 0).tolist():
             for pod in store.pods_by_node[self.table.names[row]].values():
                 if occupies(pod):
@@ -81,12 +82,18 @@ class Occupancy:
             self._used[resource] = self.table.zeros()
         return self._used[resource]
 
+    def cells(self, resource: str | int) -> memoryview:
+        """A view of `used`. NumPy is slow to make one."""
+        if resource not in self._cells:
+            self._cells[resource] = self.used(resource).data
+        return self._cells[resource]
+
     def charge(self, shape: Shape, row: int, times: int) -> None:
         charges = self._charges.get(shape)
         if charges is None:
             amounts: list[tuple[str | int, int]] = [("pods", 1), (shape.priority, 1), *shape.requests.items()]
             amounts += [*zip(SCORED.values(), shape.scored_requests, strict=True), (CLAIMS, len(shape.claim_volumes))]
-            charges = self._charges[shape] = [(self.used(name).data, min(n, LARGEST)) for name, n in amounts if n]
+            charges = self._charges[shape] = [(self.cells(name), min(n, LARGEST)) for name, n in amounts if n]
         for column, amount in charges:
             try:
                 column[row] += amount * times

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -232,12 +232,18 @@ class DomainCounts:
     def __init__(self, table: NodeTable, key: str) -> None:
         self.codes, values, self.complete = table.label(key)
         self.counts: Ints = np.zeros(len(values) + 1, np.int64)
+        self._one_each = len(values) == table.size
+        """Each node is a domain of its own, so its code is its row."""
         self._code_cells, self._count_cells = self.codes.data, self.counts.data
 
     @property
     def slots(self) -> Ints:
         """Each node's place in `counts`, counted from the front."""
         return self.codes if self.complete else self.codes % len(self.counts)
+
+    def at(self, rows: slice | int) -> Any:
+        """The number for every node, or for one. Do not change the result."""
+        return self.counts[:-1][rows] if self._one_each else self.counts[self.codes[rows]]
 
     def add(self, row: int, amount: int) -> None:
         code = self._code_cells[row]

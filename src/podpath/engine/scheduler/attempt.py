@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from podpath.engine.nodes.table import Ints, Mask
 from podpath.engine.scheduler.chooser import SMALLEST_SAMPLE
-from podpath.engine.scheduler.plugin import ALL, Context, Plugin, Rejection, Rows, having
+from podpath.engine.scheduler.plugin import ALL, Context, Plugin, Rejection, having
 from podpath.engine.scheduler.plugins import PLUGINS
 from podpath.engine.scheduler.ranking import Ranking
 from podpath.engine.state.pod import Pod
@@ -37,7 +38,7 @@ class Attempt:
         self._changeable = [p for p in self._local if p.reads_occupancy or p in self._counting_filters]
         self._global = [plugin for plugin in self.filters if not plugin.local]
         self._narrowed = next((plugin.narrowed for plugin in self.filters if plugin.narrowed is not None), None)
-        self._fixed = self._passing([plugin for plugin in self._local if plugin not in self._changeable], ALL)
+        self._fixed = ~self._failing([plugin for plugin in self._local if plugin not in self._changeable])
         self._fits: Mask | None = None
         self._rows: Ints | None = None
         self._stale: set[int] = set()
@@ -82,7 +83,7 @@ class Attempt:
         """The nodes that pass every filter, in ascending order. Do not change the result."""
         passing = self._fits
         if passing is None:
-            passing = self._fits = self._fixed & self._passing(self._changeable, ALL)
+            passing = self._fits = self._fixed & ~self._failing(self._changeable)
         else:
             for row in self._stale:
                 fits = not _rejects(self._changeable, row) and self._fixed.item(row)
@@ -90,7 +91,7 @@ class Attempt:
                     passing[row], self._rows = fits, None
         self._stale.clear()
         if self._global:
-            return (passing & self._passing(self._global, ALL)).nonzero()[0]
+            return (passing & ~self._failing(self._global)).nonzero()[0]
         if self._rows is None:
             self._rows = passing.nonzero()[0]
         return self._rows
@@ -119,7 +120,9 @@ class Attempt:
         for plugin in self.filters:
             before = undecided.copy()
             for each in plugin.filter(ALL):
-                found.append(each._replace(nodes=each.nodes & (undecided if plugin.first_reason_only else before)))
+                found.append(
+                    structs.replace(each, nodes=each.nodes & (undecided if plugin.first_reason_only else before))
+                )
                 undecided &= ~each.nodes
         return [each for each in found if each.nodes.any()]
 
@@ -143,12 +146,12 @@ class Attempt:
         for plugin in self._reserving:
             plugin.reserve(row)
 
-    def _passing(self, plugins: list[Plugin], rows: Rows) -> Mask:
+    def _failing(self, plugins: list[Plugin]) -> Mask:
         failing = np.zeros(self.table.size, np.bool_)
         for plugin in plugins:
-            for each in plugin.filter(rows):
+            for each in plugin.filter(ALL):
                 failing |= each.nodes
-        return ~failing
+        return failing
 
 
 def _rejects(plugins: list[Plugin], row: int) -> bool:

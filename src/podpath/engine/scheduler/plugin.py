@@ -1,6 +1,6 @@
 """What a scheduler plugin is: one rule, set up for one pod, that judges all nodes at once."""
 
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 
@@ -32,7 +32,7 @@ class Context(msgspec.Struct, frozen=True):
         return self.occupancy.table
 
 
-class Rejection(NamedTuple):
+class Rejection(msgspec.Struct, frozen=True):
     reason: Reason
     nodes: Any
     """A mask over the rows that were asked about: an array, or one boolean for one row."""
@@ -123,7 +123,8 @@ class Plugin:
 
 
 def having(plugins: list[Plugin], method: str) -> list[Plugin]:
-    return [plugin for plugin in plugins if getattr(type(plugin), method) is not getattr(Plugin, method)]
+    default = getattr(Plugin, method)
+    return [plugin for plugin in plugins if getattr(type(plugin), method) is not default]
 
 
 def scaled_to_best(raw: Ints) -> Ints:

@@ -15,7 +15,7 @@ from podpath.sources.text.atomic import write_atomically
 from podpath.sources.text.decoding import Text, read_bytes
 from podpath.sources.text.diff import unified_diff
 from podpath.sources.text.files import Place
-from podpath.sources.text.splice import canonical, splices
+from podpath.sources.text.splice import differ, splices
 from podpath.sources.text.stream import Part, parts_of
 
 _MAX_PASSES = 200
@@ -95,7 +95,7 @@ def rewritten(original: Text, changed: Mapping[int, Any]) -> str:
     text, parts = original, list(parts_of(original, []))
     wanted = [changed.get(part.start, part.value) for part in parts]
     for _ in range(_MAX_PASSES):
-        differing = [(part, value) for part, value in zip(parts, wanted, strict=True) if _differs(part, value)]
+        differing = [(part, value) for part, value in zip(parts, wanted, strict=True) if differ(part.value, value)]
         if not differing:
             return text.content
         text = _spliced(text, differing)
@@ -106,10 +106,6 @@ def rewritten(original: Text, changed: Mapping[int, Any]) -> str:
         if [type(part.value) for part in parts] != [type(value) for value in wanted]:
             break
     raise InputError("this file's layout cannot be edited safely; make the change yourself", original.file)
-
-
-def _differs(part: Part, value: Any) -> bool:
-    return part.value is not value and (part.value != value or canonical(part.value) != canonical(value))
 
 
 def _spliced(text: Text, differing: list[tuple[Part, Any]]) -> Text:

@@ -18,6 +18,7 @@ _TO_MARK = re.compile(r"(?:\s|#[^\n]*+|[&!]\S*+)*+")
 _MAP_STEP = re.compile(r"^( *)[^\s#-][^\n]*:[ \t]*\r?\n\1( +)[^\s#-]", re.MULTILINE)
 _LIST_STEP = re.compile(r"^( *)[^\s#-][^\n]*:[ \t]*\r?\n\1( *)- ", re.MULTILINE)
 _LITERAL = re.compile(r"\|(?P<strip>-?)(?: +#[^\r\n]*| *)(?P<end>\r?\n)(?P<margin> +)\S")
+_SORTED = json.JSONEncoder(sort_keys=True, check_circular=False)
 _JSON_STEP = re.compile(r"\n([ \t]+)")
 
 
@@ -31,7 +32,14 @@ class Splice(NamedTuple):
 
 def canonical(value: Any) -> str:
     """Equal for equal JSON, where Python would take True for 1."""
-    return json.dumps(value, sort_keys=True)
+    return _SORTED.encode(value)
+
+
+def differ(one: Any, other: Any) -> bool:
+    """As JSON."""
+    if one is other or (type(one) is str and one == other):
+        return False
+    return one != other or canonical(one) != canonical(other)
 
 
 def splices(part: Part, wanted: Any) -> list[Splice]:
@@ -89,7 +97,7 @@ class _Splicer:
     def _in_map(self, node: Node, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Splice]:
         entries = node.entries()
         own = {each.key: each for each in entries if not each.merge and node.find(each.key) is each}
-        changed = [key for key in new if key not in old or canonical(old[key]) != canonical(new[key])]
+        changed = [key for key in new if key not in old or differ(old[key], new[key])]
         if missing := {key: new[key] for key in changed if key not in own}:
             yield self._insert(node, len(entries), missing)._replace(unshares=missing.keys() <= old.keys())
         elif gone := [key for key in old if key not in new]:
@@ -102,12 +110,12 @@ class _Splicer:
                 yield from self._change(node, own[key], old[key], new[key])
 
     def _in_list(self, node: Node, old: list[Any], new: list[Any]) -> Iterator[Splice]:
-        before, after = list(map(canonical, old)), list(map(canonical, new))
         if len(old) == len(new):
             for index, entry in enumerate(node.entries()):
-                if before[index] != after[index]:
+                if differ(old[index], new[index]):
                     yield from self._change(node, entry, old[index], new[index])
             return
+        before, after = list(map(canonical, old)), list(map(canonical, new))
         for _, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
             surplus = (end - start) - (new_end - new_start)
             if surplus > 0 and len(old) > len(new):

@@ -81,7 +81,8 @@ class Handler(msgspec.Struct, frozen=True):
 
 def calls_for(request: Request, resource: Resource, kind: str) -> Iterator[Call]:
     """In the server's order. Each is matched against the object as the calls before it left it."""
-    for key, configuration in sorted(request.store.all(kind).items()) if resource.group != OWN_GROUP else ():
+    configurations = request.store.all(kind)
+    for key, configuration in sorted(configurations.items()) if configurations and resource.group != OWN_GROUP else ():
         yield from calls_in(request, resource, key, configuration)
 
 

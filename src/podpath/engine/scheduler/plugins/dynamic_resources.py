@@ -2,6 +2,8 @@
 
 from typing import Self
 
+from msgspec import structs
+
 from podpath.engine.devices.extended import uses_devices
 from podpath.engine.nodes.table import Ints
 from podpath.engine.scheduler.plugin import Context, Plugin, Rejection, Rows, scaled_to_best
@@ -25,7 +27,7 @@ class DynamicResources(Plugin):
         return cls(context) if applies else None
 
     def filter(self, rows: Rows) -> list[Rejection]:
-        return [each._replace(nodes=each.nodes[rows]) for each in self._rejections]
+        return [structs.replace(each, nodes=each.nodes[rows]) for each in self._rejections]
 
     def score(self, rows: Ints) -> Ints | None:
         raw = self.fit.preferences(rows) if self.context.store.settings.version.minor >= 35 else None

@@ -74,9 +74,9 @@ class InterPodAffinity(Plugin):
             codes = domains.codes[rows]
             rejections.append(Rejection(reason, codes < 0 if first else domains.counts[codes] <= 0))
         for _, reason, domains in self._rivals:
-            rejections.append(Rejection(reason, domains.counts[domains.codes[rows]] > 0, True))
+            rejections.append(Rejection(reason, domains.at(rows) > 0, True))
         for domains in self._shunned.values():
-            rejections.append(Rejection(SHUNNED, domains.counts[domains.codes[rows]] > 0, True))
+            rejections.append(Rejection(SHUNNED, domains.at(rows) > 0, True))
         return rejections
 
     def score(self, rows: Ints) -> Ints | None:

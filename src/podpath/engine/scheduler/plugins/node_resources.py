@@ -1,6 +1,6 @@
 """Whether a pod's requests fit, and the two scores that look at how full a node would be."""
 
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, Self
 
@@ -80,12 +80,19 @@ class NodeResourcesFit(Plugin):
                 if resource in served:
                     limit = np.where(context.table.allocatable(resource) > 0, limit, LARGEST)
                 self._checks.append((reason, context.occupancy.used(resource), limit, resource == "pods"))
-        self._limits = [(used.data, limit.data) for _, used, limit, _ in self._checks]
         strategy = context.profile.argument(self.name, "scoringStrategy") or {}
         self._strategy = strategy.get("type") or "LeastAllocated"
         self._points = (strategy.get("requestedToCapacityRatio") or {}).get("shape") or []
         self._scored = _gauges(context, strategy.get("resources"), with_floor=True)
-        self._cells = [(each.used.data, each.wanted, each.capacity.amounts, each.weight) for each in self._scored]
+
+    @cached_property
+    def _limits(self) -> list[tuple[memoryview, memoryview]]:
+        """Like `_cells`, these serve only a second look at a node."""
+        return [(used.data, limit.data) for _, used, limit, _ in self._checks]
+
+    @cached_property
+    def _cells(self) -> list[tuple[memoryview, int, list[int], int]]:
+        return [(each.used.data, each.wanted, each.capacity.amounts, each.weight) for each in self._scored]
 
     def filter(self, rows: Rows) -> list[Rejection]:
         return [
@@ -163,7 +170,10 @@ class BalancedAllocation(Plugin):
         super().__init__(context)
         self._scored = _gauges(context, context.profile.argument(self.name, "resources"), with_floor=False)
         self._by_gain = context.store.settings.version.scores_balance_gained
-        self._cells = [(each.used.data, each.wanted, each.capacity.amounts) for each in self._scored]
+
+    @cached_property
+    def _cells(self) -> list[tuple[memoryview, int, list[int]]]:
+        return [(each.used.data, each.wanted, each.capacity.amounts) for each in self._scored]
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
@@ -185,7 +195,9 @@ class BalancedAllocation(Plugin):
         shares = [amounts / gauge.capacity.float_divisor for amounts, gauge in zip(taken, self._scored, strict=True)]
         present = [gauge.capacity.present for gauge in self._scored]
         if len(shares) == 2:
-            deviation = abs((shares[0] - shares[1]) / 2) * (present[0] & present[1])
+            deviation = abs((shares[0] - shares[1]) / 2)
+            if (has_both := present[0] & present[1]) is not True:
+                deviation *= has_both
         else:
             deviation = _standard_deviation(shares, present)
         ratings: Ints = ((1 - deviation) * MAX_SCORE).astype(np.int64)

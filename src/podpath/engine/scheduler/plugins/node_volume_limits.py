@@ -57,9 +57,11 @@ class NodeVolumeLimits(Plugin):
 
     @classmethod
     def for_pod(cls, context: Context) -> Self | None:
+        if not context.shape.claim_volumes:
+            return None
         store = context.store
         applies = store.all("CSINode") or any(_is_awaited(store, key.name) for key in store.all("CSIDriver"))
-        return cls(context) if context.shape.claim_volumes and applies else None
+        return cls(context) if applies else None
 
     def count(self, pod: Pod, row: int, times: int) -> None:
         self._in_use(row).update(dict.fromkeys(_volumes(self.context.store, pod), times))

@@ -117,11 +117,10 @@ class PodTopologySpread(Plugin):
     def for_pod(cls, context: Context) -> Self | None:
         if own := context.shape.spec.get("topologySpreadConstraints"):
             return cls(context, own, None)
-        if context.pod.owner is None and not context.store.all("Service", context.shape.namespace):
+        if (selector := _default_selector(context)) is None:
             return None
         listed = context.profile.argument(cls.name, "defaultingType") == "List"
         defaults = context.profile.argument(cls.name, "defaultConstraints") if listed else _SYSTEM_DEFAULTS
-        selector = _default_selector(context)
         return cls(context, defaults, selector) if defaults and selector.requirements else None
 
     def count(self, pod: Pod, row: int, times: int) -> None:
@@ -220,7 +219,7 @@ def spread_selector(shape: Shape, written: Obj) -> Selector:
     return selector._replace(requirements=selector.requirements + labels_selector(own).requirements)
 
 
-def _default_selector(context: Context) -> Selector:
+def _default_selector(context: Context) -> Selector | None:
     """Pods are spread by default among those of the same controller and the same Services."""
     shape, owner = context.shape, context.pod.owner
     shared: dict[str, str] = {}
@@ -228,6 +227,8 @@ def _default_selector(context: Context) -> Selector:
         wanted = dig(service, "spec", "selector") or {}
         if wanted.items() <= shape.labels.items():
             shared |= wanted
+    if not (owner or shared):
+        return None
     written = dig(context.store.get(owner), "spec", "selector") if owner else None
     if owner and written and owner.kind == "ReplicationController":
         shared |= written
