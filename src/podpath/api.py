@@ -13,7 +13,6 @@ import msgspec
 from podpath.addons import installed, with_descriptions
 from podpath.diagnose import catalogue
 from podpath.diagnose.context import DiagnosisContext
-from podpath.diagnose.report import Diagnosis, diagnose
 from podpath.engine.loop.settled import SettledClusters
 from podpath.engine.loop.simulation import Run, simulate
 from podpath.engine.state.scenario import Scenario
@@ -29,6 +28,7 @@ from podpath.sources.repository.opening import repository_in
 
 if TYPE_CHECKING:
     from podpath.diagnose.repair import Repair
+    from podpath.diagnose.report import Diagnosis
     from podpath.sources.repository.repository import Deployment, Repository
     from podpath.sources.text.edit import Rewrite
     from podpath.targets import Judge
@@ -192,6 +192,8 @@ class Session:
             return self._load(deployment.inputs, progress)
 
     def _check(self, inputs: Inputs, progress: Progress, *, fixes: _Fixes = True) -> "Checked":
+        from podpath.diagnose.report import diagnose
+
         scenario, notices = self._load(inputs, progress)
         run = self._clusters.simulate(scenario, progress)
         report = diagnose(DiagnosisContext(run), progress=progress, fixes=fixes).report(notices)
@@ -228,6 +230,7 @@ def repaired(
     inputs: Inputs, choose: "Callable[[Diagnosis], Repair]", progress: Progress
 ) -> "tuple[Repair, list[Rewrite]]":
     """What `podpath fix` would do, and the files as they would then be."""
+    from podpath.diagnose.report import diagnose
     from podpath.sources.text.edit import rewrites
 
     if judge := Session()._judge(inputs, progress):

@@ -1,4 +1,4 @@
-"""The scheduler's caches and short cuts, held to the plain algorithm."""
+"""The engine's caches and short cuts, held to the plain algorithm."""
 
 import math
 import random
@@ -9,10 +9,12 @@ from podpath.addons import installed
 from podpath.api import load
 from podpath.diagnose.rows import plain_report
 from podpath.engine.controllers import roster
+from podpath.engine.kubelet import start
 from podpath.engine.loop.simulation import simulate
 from podpath.engine.scheduler.scheduler import Scheduler
 from podpath.engine.scheduler.waiting import Queue
 from podpath.engine.state.scenario import Knowledge, Scenario, Settings
+from podpath.kube import token_volume
 from podpath.sources.inputs import Inputs
 from tests.builders import HOST, ZONE, affinity, daemon_set, deployment, node, nodes, priority_class, run, stateful_set
 from tests.conformance.cases import CASES
@@ -40,6 +42,8 @@ def without_caches(monkeypatch):
     monkeypatch.setattr(Scheduler, "_bind_daemon", lambda *_: False)
     monkeypatch.setattr(roster, "KEPT_FROM", math.inf)
     monkeypatch.setattr(Queue, "shelve", lambda *_: None)
+    monkeypatch.setattr(start, "_NOTHING_WRONG", None)
+    monkeypatch.setattr(token_volume, "is_as_added", lambda _: False)
 
 
 def test_caches_change_no_result_of_the_recorded_cases(monkeypatch):

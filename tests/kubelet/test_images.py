@@ -92,6 +92,13 @@ def test_a_pod_is_kept_to_the_nodes_that_its_image_is_built_for(registry):
     assert checked(image, nodeSelector={ARCH: "arm64"}).findings == ()
 
 
+@pytest.mark.parametrize("name", "abcdefgh")
+def test_a_platform_is_one_finding_whichever_replica_lands_on_the_wrong_node(registry, name):
+    nodes = [node(each, labels={ARCH: each}) for each in ("amd64", "arm64")]
+    report = check([*nodes, deployment(name, 2, image=f"{registry}/arm:index")], check_images=True)
+    assert only_finding(report).code == "image-platform"
+
+
 def test_a_tag_that_is_pushed_again_is_not_taken_from_the_cache(registry, filled_registry):
     for user, codes in (("0", ["run-as-root"]), ("5", [])):
         push(filled_registry[1], "moving:1", User=user)

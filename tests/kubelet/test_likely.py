@@ -5,6 +5,7 @@ import json
 import pytest
 
 import podpath
+from podpath.diagnose.causes import likely
 from tests.builders import check, claim, node, obj, only_finding, pod, storage_class
 from tests.kubelet.pods import app, check_fault, config_map, from_secret, http, mounting, ports, secret
 from tests.programs import require
@@ -252,6 +253,17 @@ HEALTHY = {
 @pytest.mark.parametrize("name", HEALTHY)
 def test_a_healthy_pattern_gets_no_warning(name):
     assert check(HEALTHY[name], complete=False).findings == ()
+
+
+def test_no_rule_is_kept_from_a_pod_that_it_would_warn_of(monkeypatch):
+    def warnings():
+        return [[each.summary for each in check(case[0], complete=False).findings] for case in LIKELY.values()]
+
+    chosen = warnings()
+    assert all(chosen)
+    monkeypatch.setattr(likely, "_FOR_ANY_POD", dict.fromkeys(likely._FOR_ANY_POD, ("containers",)))
+    monkeypatch.setattr(likely, "_FOR_WHOLE_PODS", dict.fromkeys(likely._FOR_WHOLE_PODS, ("containers",)))
+    assert warnings() == chosen
 
 
 def test_a_pull_secret_that_is_known_to_be_absent_is_a_warning():

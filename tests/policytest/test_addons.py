@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.policytest.suites import denied, do, policy, problems, run, trying, workload, write
+from tests.policytest.suites import denied, do, pod, policy, problems, run, trying, workload, write
 from tests.programs import require
 
 KUEUE, SPARK = "kueue.x-k8s.io/v1beta2", "spark.apache.org/v1"
@@ -185,3 +185,24 @@ def test_the_kubectl_in_a_script_reaches_the_engine(tmp_path):
     results = run(tmp_path, test, other, setup=LOCKED)
     assert results.tests[0].problems == (), results.tests[0].log
     assert [(each.ran_on, each.outcome) for each in results.tests] == [("engine", "passed"), ("engine", "unsupported")]
+
+
+def forbidding_pods(api_version="kyverno.io/v1", kind="ClusterPolicy"):
+    check = {"failureAction": "Enforce", "message": "name a team", "pattern": {"metadata": {"labels": {"team": "?*"}}}}
+    rule = {"name": "team", "match": {"any": [{"resources": {"kinds": ["Pod"]}}]}, "validate": check}
+    return obj(api_version, kind, "team", spec={"rules": [rule]})
+
+
+@pytest.mark.parametrize("verb", ["apply", "create"])
+def test_a_policy_engine_starts_when_a_step_turns_out_to_name_its_kind(tmp_path, verb):
+    bindings = [{"name": "version", "value": "kyverno.io/v1"}, {"name": "kind", "value": "ClusterPolicy"}]
+    steps = do(verb, forbidding_pods("($version)", "($kind)")), denied("create", pod(), "name a team")
+    assert problems(run(tmp_path, trying(*steps, bindings=bindings))) == []
+
+
+def test_a_policy_engine_runs_for_a_policy_that_only_a_script_applies(tmp_path):
+    require("kubectl")
+    write(tmp_path / "policy.txt", forbidding_pods())
+    steps = {"script": {"content": "kubectl apply -f policy.txt"}}, denied("create", pod(), "name a team")
+    results = run(tmp_path, trying(*queues("1"), *steps))
+    assert (outcomes(results), problems(results)) == (["passed"], [])

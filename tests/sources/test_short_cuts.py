@@ -14,6 +14,7 @@ from podpath.cli.main import main
 from podpath.diagnose import cores
 from podpath.diagnose.proof import Prover
 from podpath.engine.admission.decoding import decode_stored
+from podpath.engine.admission.policy import null_fields
 from podpath.engine.controllers.revisions import same_template
 from podpath.engine.existing.compiled import decode_well_formed
 from podpath.engine.state.reason import Refusal
@@ -71,6 +72,15 @@ def test_the_compiled_decoder_agrees_with_the_plain_one_or_declines():
                 taken += 1
                 assert json.dumps(quick, sort_keys=True) == json.dumps(plain, sort_keys=True)
     assert tried / 2 < taken < tried
+
+
+def test_an_object_is_left_as_it_is_only_if_it_lacks_no_null():
+    dice, changed = random.Random(2), set()
+    for served in served_kinds():
+        for obj in (some_value(dice, served.struct) for _ in range(40)):
+            assert null_fields.with_nulls(served.struct, obj) == null_fields._filled(served.struct, obj, None)
+            changed.add(null_fields.with_nulls(served.struct, obj) is not obj)
+    assert changed == {True, False}
 
 
 def test_the_usual_outline_is_read_as_any_other(cluster, monkeypatch):

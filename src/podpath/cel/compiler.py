@@ -52,6 +52,8 @@ class Compiler:
             problem = Problem(node.at, f"invalid qualifier type: {access.go_type(constant)}")
             raise ConstantError(self.checked.source, [problem])
         read = access.read_optional if node.optional else access.read
+        if type(constant) is str:
+            return Code(lambda frame: read(holder(frame), constant), cost + key_cost + 1)
         return Code(lambda frame: read(holder(frame), key(frame)), cost + key_cost + 1)
 
     def _combine(self, node: Node, parts: list[Code]) -> Code:

@@ -1,7 +1,9 @@
 """Compiles the macros that bind variables. Each turn of a loop costs what its expansion would in Kubernetes."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct, structs
 
 from podpath.cel.access import go_type
 from podpath.cel.cost import LIST_COST, Code, Frame, Run
@@ -10,7 +12,7 @@ from podpath.cel.library.lists import sorted_by
 from podpath.cel.values import MISSING, NONE, Optional, map_of, type_name
 
 
-class Loop(NamedTuple):
+class Loop(Struct, frozen=True):
     name: str
     target: Run
     slots: slice
@@ -28,7 +30,7 @@ def compile_loop(loop: Loop) -> Run:
         case "exists_one":
             return lambda frame: sum([truth(result) for result in _results(loop, frame, 1)]) == 1
         case "filter":
-            chosen = loop._replace(guard=loop.body, body=Code(lambda frame: frame.locals[loop.slots.start], 1))
+            chosen = structs.replace(loop, guard=loop.body, body=Code(lambda frame: frame.locals[loop.slots.start], 1))
             return lambda frame: list(_results(chosen, frame, LIST_COST + 2))
         case "sortBy":
             return lambda frame: _sort(loop, frame)

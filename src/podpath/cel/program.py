@@ -1,8 +1,9 @@
 """Compiling an expression once, and evaluating it many times."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from podpath.cel.checker import check
 from podpath.cel.compiler import Compiler
@@ -15,8 +16,7 @@ from podpath.cel.parser import parse, room_to_recurse
 from podpath.cel.types import Type
 
 
-@dataclass(slots=True)
-class Budget:
+class Budget(Struct, gc=False):
     """Cost that several evaluations share. Its owner stops when `left` is negative."""
 
     left: int

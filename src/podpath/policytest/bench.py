@@ -23,7 +23,6 @@ from podpath.policytest.running.scope import resolved
 from podpath.policytest.suite import schema
 from podpath.policytest.suite.model import Case, Suite
 from podpath.policytest.targets.engine import EngineTarget
-from podpath.policytest.targets.reported.policy_engines import ENGINES
 from podpath.policytest.targets.target import Target
 from podpath.sources.cluster.nodes import node_documents
 from podpath.sources.inputs import Inputs
@@ -47,7 +46,7 @@ class Bench:
         objects = [each for own in self._objects.values() for each in own]
         self._api_versions = tuple(dict.fromkeys(each["apiVersion"] for each in objects))
         settings = self._given.settings
-        names = (*addons.shown_by(self._given, objects), *ENGINES)
+        names = addons.shown_by(self._given, objects)
         settings = replace(settings, addons=settings.addons.declaring(names))
         written = [Document(each) for case in suite.cases for each in _objects_of(case, (schema.Write,))]
         if written and not inputs.kube_version:

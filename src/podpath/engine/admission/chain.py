@@ -110,8 +110,7 @@ def _read(request: Request, resource: Resource) -> None:
     if definition := resources.assumed_definition(resource):
         assume(request, definition)
     decoded = decode(request.obj, resource, request.store.settings.version.minor, patched=request.old is not None)
-    entry = None if resource.struct else request.store.settings.addons.kinds.get(request.key.kind)
-    if entry and entry.keeps_nulls and "spec" in decoded:
+    if request.store.settings.addons.keeps_nulls(request.key.kind) and "spec" in decoded:
         decoded["spec"] = deep_copy(request.obj["spec"])
     request.obj.clear()
     request.obj.update(decoded)

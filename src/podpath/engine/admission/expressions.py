@@ -1,6 +1,6 @@
 """What policies and the rules of custom resources have in common."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from podpath.cel import Program
 from podpath.kube.gotext import byte_length
@@ -12,7 +12,7 @@ OUT_OF_BUDGET = "validation failed due to running out of cost budget, no further
 _LONGEST_MESSAGE = 5 * 1024
 
 
-class Expression(NamedTuple):
+class Expression(Struct, frozen=True):
     """`problem` is the API server's reason for not compiling it, and then there is no program."""
 
     source: str

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from podpath.engine.admission import kubectl
@@ -55,6 +56,10 @@ class NodeSupply:
         """Called when the cluster has settled. If it changes the store, the loop runs again."""
 
 
+def _manager(addons: Addons) -> Manager:
+    return Manager(CONTROLLERS + _of_operators(addons) + addons.parts(Controller))
+
+
 def _of_operators(addons: Addons) -> tuple[Controller, ...]:
     if not addons.parts(Operator):
         return ()
@@ -67,8 +72,7 @@ class Cluster:
     def __init__(self, settings: Settings | None = None) -> None:
         self.store = Store(settings or Settings())
         self.scheduler = Scheduler(self.store)
-        addons = self.store.settings.addons
-        self.manager = Manager(CONTROLLERS + _of_operators(addons) + addons.parts(Controller))
+        self.manager = _manager(self.store.settings.addons)
         self.supply = NodeSupply()
         self.refused: tuple[Refused, ...] = ()
         self._starting: dict[Key, None] = {}
@@ -84,6 +88,13 @@ class Cluster:
         other.scheduler, other.manager = self.scheduler.fork(other.store), self.manager.fork()
         other._starting = self._starting.copy()
         return other
+
+    def start_addon(self, name: str) -> None:
+        """For a settled cluster that has nothing yet for the add-on to act on."""
+        settings = self.store.settings
+        if not settings.addons.runs(name):
+            addons = settings.addons.declaring([*(each.name for each in settings.addons.running), name])
+            self.store.settings, self.manager = replace(settings, addons=addons), _manager(addons)
 
     def run(self, step: Step, progress: Progress | None = None, *, trial: bool = False) -> None:
         """Applies or deletes a step's documents in order, or plays its outage, and settles.

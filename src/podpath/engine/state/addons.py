@@ -99,6 +99,10 @@ class Addons:
         kinds = (structs.replace(kind, modelled_by=each.name) for each in self.installed for kind in each.kinds)
         return KindTable(kinds, (each.snapshot for each in self.installed if each.snapshot))
 
+    def keeps_nulls(self, kind: str) -> bool:
+        """Whether a running add-on says so of this kind. Unlike `kinds`, this need not look for other add-ons."""
+        return "." in kind and any(own.keeps_nulls and own.covers(kind) for each in self.running for own in each.kinds)
+
     def runs(self, name: str | None) -> bool:
         return any(each.name == name for each in self.running)
 

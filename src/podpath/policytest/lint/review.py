@@ -7,7 +7,7 @@ from podpath.kube.objects import Obj, format_path
 from podpath.policytest.excerpts import line_of
 from podpath.policytest.expressions.evaluate import expression_in
 from podpath.policytest.failures import Failure
-from podpath.policytest.lint import assertions, shell
+from podpath.policytest.lint import assertions
 from podpath.policytest.results import Code, Weakness
 from podpath.policytest.running.checks import is_about_objects
 from podpath.policytest.running.documents import Files, Subject
@@ -96,6 +96,8 @@ def _never_applied(traces: Iterable[Trace]) -> Iterator[Weakness]:
 
 
 def _script(action: schema.Script | schema.Command, where: Where, notices: list[str]) -> Iterator[Weakness]:
+    from podpath.policytest.lint import shell
+
     if isinstance(action, schema.Script):
         program, options, source, where = action.shell, action.shell_args, action.content, where.at("content")
     elif len(action.args) > 1 and action.args[-2].startswith("-") and action.args[-2].endswith("c"):

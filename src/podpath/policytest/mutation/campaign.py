@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from podpath.engine.apiserver import api
 from podpath.engine.loop.cluster import Cluster
@@ -14,14 +15,18 @@ from podpath.policytest.bench import Bench
 from podpath.policytest.failures import Refused
 from podpath.policytest.mutation.mutants import Mutant, mutants_of
 from podpath.policytest.mutation.policies import Original, originals
-from podpath.policytest.mutation.witness import Search
 from podpath.policytest.results import Fate, MutantResult, TestResult, Witness
 from podpath.policytest.running.runner import run_case
 from podpath.policytest.running.state import Run, Swap, Trace
 from podpath.policytest.suite.model import Case, Suite
 
+if TYPE_CHECKING:
+    from podpath.policytest.mutation.witness import Search
+
 _LEAST_PATIENCE = 3.0
 """A lab waits for a failing assertion this long, plus twice as long as the whole test took when it passed."""
+_OFTEN_EQUIVALENT = frozenset({"failurePolicy", "matchConstraints"})
+"""A proof is sought for mutants of these fields before the tests are run, and for others only if they survive."""
 
 
 class Baseline(NamedTuple):
@@ -68,7 +73,6 @@ class _Campaign:
         self.original = original
         self._bench, self._suite, self._baselines = bench, suite, baselines
         self._cases = list(original.cases)
-        self._search: Search | None = None
 
     def judge(self, mutant: Mutant) -> _Verdict:
         swap = Swap(self.original.subject, mutant.path, mutant.value, self.original.installed)
@@ -77,6 +81,8 @@ class _Campaign:
             equivalent = "the policy takes no parameters"
         try:
             world = _swapped(self.original.world, swap)
+            if not equivalent and not _OFTEN_EQUIVALENT.isdisjoint(mutant.path):
+                equivalent = self._why_equivalent(world)
             return _Verdict("equivalent", equivalent) if equivalent else self._test(swap, world)
         except (Refusal, Refused) as refusal:
             return _Verdict("invalid", str(refusal).partition("\n")[0])
@@ -107,15 +113,21 @@ class _Campaign:
             bench.lab.update(swap.original.obj)
 
     def _survivor(self, mutated: Cluster, detail: str) -> _Verdict:
-        store, policy = self.original.world.store, self.original.policy
-        if self._search is None and store.get(policy):
-            samples = [each.obj for case in self.original.cases for each in self._baselines[case].trace.attempted]
-            self._search = Search(store, policy, samples)
-        if self._search is None:
-            return _Verdict("survived", detail)
-        if reason := self._search.prover.why_equivalent(dig(mutated.store.get(policy), "spec")):
+        if reason := self._why_equivalent(mutated):
             return _Verdict("equivalent", reason)
-        return _Verdict("survived", detail, self._search.against(mutated.store))
+        return _Verdict("survived", detail, self._search.against(mutated.store) if self._search else None)
+
+    def _why_equivalent(self, mutated: Cluster) -> str:
+        spec = dig(mutated.store.get(self.original.policy), "spec")
+        return self._search.prover.why_equivalent(spec) if self._search else ""
+
+    @cached_property
+    def _search(self) -> "Search | None":
+        from podpath.policytest.mutation.witness import Search
+
+        store, policy = self.original.world.store, self.original.policy
+        samples = [each.obj for case in self.original.cases for each in self._baselines[case].trace.attempted]
+        return Search(store, policy, samples) if store.get(policy) else None
 
 
 def _swapped(cluster: Cluster, swap: Swap) -> Cluster:

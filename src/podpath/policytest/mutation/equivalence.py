@@ -1,10 +1,10 @@
 """Proofs that a mutant behaves like its policy. They are cautious: what is not proven counts as a survivor."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import Obj
+from podpath.policytest.mutation import resource_rules
 from podpath.policytest.mutation.scenes import EPHEMERAL, bare_scene, kind_of_request
 from podpath.policytest.mutation.solving.directed import fixed_in, roots_of
 from podpath.policytest.mutation.solving.facts import Mark
@@ -17,23 +17,6 @@ _MAY_VARY = ("dryRun", "requestKind", "requestResource")
 _ONLY_UPDATED = ("status", EPHEMERAL)
 
 
-def covers(rules: list[Obj], wanted: list[Obj]) -> bool:
-    """Whether the rules match every request that the wanted ones do."""
-    have = list(_combinations(rules))
-    return all(
-        any(all(mine in ("*", theirs) for mine, theirs in zip(one, each, strict=True)) for one in have)
-        for each in _combinations(wanted)
-    )
-
-
-def _combinations(rules: list[Obj]) -> Iterator[tuple[str, ...]]:
-    """The resource and the subresource are apart, since `*` is every resource and no subresource."""
-    for rule in rules:
-        lists = (rule.get(field) or ["*"] for field in ("resources", "operations", "apiGroups", "apiVersions"))
-        for resource, *rest in itertools.product(*lists, rule.get("resourceNames") or ["*"]):
-            yield (*resource.partition("/")[::2], *rest, rule.get("scope") or "*")
-
-
 class Prover:
     """Compares a validating policy with its mutants, for each kind of request that it covers."""
 
@@ -43,7 +26,9 @@ class Prover:
         known = {(group, *rest) for name, *rest in self._kinds for group in ("*", name.rpartition("/")[0])}
         unknown = [
             (part, each)
-            for name, part, operation, group, *_ in _combinations(spec["matchConstraints"]["resourceRules"])
+            for name, part, operation, group, *_ in resource_rules.combinations(
+                spec["matchConstraints"]["resourceRules"]
+            )
             for each in (_WRITES if operation == "*" else (operation,))
             if (group, name, part, each) not in known and (part not in _ONLY_UPDATED or each == "UPDATE")
         ]

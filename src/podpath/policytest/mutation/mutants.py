@@ -9,7 +9,7 @@ from podpath.engine.admission.policy.mutations import FIELDS
 from podpath.kube.document import Position
 from podpath.kube.objects import FieldPath, Obj, dig, with_value
 from podpath.policytest.excerpts import line_of
-from podpath.policytest.mutation import equivalence
+from podpath.policytest.mutation import resource_rules
 from podpath.policytest.mutation.rewrites import rewrites
 from podpath.policytest.running.documents import Subject
 
@@ -98,7 +98,7 @@ def _matching(subject: Subject, field: str) -> Iterator[Mutant]:
         path: FieldPath = ("spec", field, name)
         rules = dig(subject.obj, *path) or []
         for at, remaining, change in _fewer_rules(rules, noun):
-            reason = "what remains covers it" if equivalence.covers(remaining or [], rules) else ""
+            reason = "what remains covers it" if resource_rules.covers(remaining or [], rules) else ""
             yield Mutant(path, remaining or None, change, _position(subject, (*path, *at)), reason)
     for name in ("namespaceSelector", "objectSelector"):
         path = ("spec", field, name)

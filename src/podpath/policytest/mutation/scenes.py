@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, get_args
 
+from msgspec import structs
+
 from podpath.engine.admission import chain, kubectl, resources
 from podpath.engine.admission.policy.model import read_policy
 from podpath.engine.admission.request import Operation, Request
@@ -39,9 +41,12 @@ _ABSENT_IN = {"CREATE": "oldObject", "DELETE": "object"}
 
 def starting_scenes(store: Store, policy: Obj, samples: Sequence[Obj]) -> Iterator[tuple[Resource, Obj]]:
     rules = read_policy(policy).criteria.rules or ()
-    sampled = [each for each in samples if not is_secret(each)]
-    for resource in sorted(_served(store), key=lambda each: not any(_is_a(obj, each) for obj in sampled)):
-        own = [_renamed(each) for each in sampled if _is_a(each, resource) and each.keys() - _NO_CONTENT]
+    sampled: dict[tuple[str, str], list[Obj]] = {}
+    for sample in (each for each in samples if not is_secret(each)):
+        sampled.setdefault((sample["apiVersion"], sample["kind"]), []).append(sample)
+    for resource in sorted(_served(store), key=lambda each: (each.api_version, each.kind) not in sampled):
+        alike = sampled.get((resource.api_version, resource.kind), ())
+        own = [_renamed(each) for each in alike if each.keys() - _NO_CONTENT]
         varied = list({repr({**each, "metadata": None}): each for each in own}.values())[:_MOST_SAMPLES]
         parts = ["status"] * resource.has_status + [EPHEMERAL] * (resource.kind == "Pod")
         ways: list[tuple[Operation, str]] = [(each, "") for each in get_args(Operation)]
@@ -49,7 +54,7 @@ def starting_scenes(store: Store, policy: Obj, samples: Sequence[Obj]) -> Iterat
         for operation, part in ways:
             user = store.settings.user
             asked = Request(store, operation, Key(resource.kind, "", _NAME), {}, user, subresource=part)
-            if any(rule._replace(names=frozenset()).covers(asked, resource) for rule in rules):
+            if any(structs.replace(rule, names=frozenset()).covers(asked, resource) for rule in rules):
                 yield from ((resource, _scene(operation, part, obj, user)) for obj in (_bare(resource), *varied))
 
 
@@ -66,10 +71,6 @@ def _served(store: Store) -> Iterator[Resource]:
     ]
     built_in = [(each.api_version, each.kind) for each in schema.served_kinds()]
     return filter(None, (resources.find(store, *each) for each in (*custom, *built_in)))
-
-
-def _is_a(obj: Obj, resource: Resource) -> bool:
-    return bool(obj["kind"] == resource.kind and obj["apiVersion"] == resource.api_version)
 
 
 def _renamed(obj: Obj) -> Obj:

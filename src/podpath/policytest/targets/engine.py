@@ -18,6 +18,7 @@ from podpath.engine.state.store import Store
 from podpath.kube.document import Document
 from podpath.kube.objects import Key, Obj, deep_copy, dig, key_of, kind_of, with_value
 from podpath.policytest.failures import Failure, Refused, Unsupported
+from podpath.policytest.targets.reported.policy_engines import ENGINES
 from podpath.policytest.targets.reported.reports import Reports
 from podpath.policytest.targets.status import with_full_status
 from podpath.policytest.targets.target import GENERATED, Address, Target, not_served
@@ -43,6 +44,7 @@ class EngineTarget(Target):
         self.release = f"v1.{self.minor}.0"
 
     def namespaced(self, api_version: str, kind: str) -> bool | None:
+        self._start_engine_of(api_version)
         resource = resources.find(self._store, api_version, kind)
         return resource.namespaced if resource else None
 
@@ -73,6 +75,7 @@ class EngineTarget(Target):
     def create(self, obj: Obj, *, dry_run: bool = False) -> Obj:
         if dry_run:
             return self._scratch().create(obj)
+        self._start_engine_of(obj["apiVersion"])
         with self._writing():
             kubectl.target(self._store, obj)
             key = create(self._store, obj)
@@ -147,11 +150,22 @@ class EngineTarget(Target):
     def environment(self, home: Path) -> Iterator[dict[str, str]]:
         from podpath.policytest.targets.served.program import serving
 
+        for name in ENGINES:
+            self._cluster.start_addon(name)
         with serving(self, self._store, self._api_versions, home) as variables:
             yield variables
 
     def _use(self, cluster: Cluster) -> None:
-        self._cluster, self._store, self._reports = cluster, cluster.store, Reports(cluster, self._jobs_succeed)
+        self._cluster, self._store, self._reports = cluster, cluster.store, Reports(cluster)
+        if any(map(cluster.store.settings.addons.runs, ("kueue", "spark"))):
+            from podpath.policytest.targets.reported.batch import BatchReports
+
+            self._reports = BatchReports(cluster, self._jobs_succeed)
+
+    def _start_engine_of(self, api_version: str) -> None:
+        for name, ending in ENGINES.items():
+            if f"{ending}/" in api_version:
+                self._cluster.start_addon(name)
 
     def _stored(self, key: Key) -> Key:
         if self._store.get(key) is None and key in self._reports.made(key.kind):

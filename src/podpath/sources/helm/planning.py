@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from podpath.engine.state.scenario import Knowledge, Method, Step
@@ -13,7 +14,7 @@ from podpath.sources.cluster.state import State
 from podpath.sources.helm import capabilities, history, steps, values
 from podpath.sources.helm.chart import open_chart
 from podpath.sources.helm.lookup import Lookup, calls_lookup, redirected_values
-from podpath.sources.helm.program import major_version
+from podpath.sources.helm.program import asking_version, major_version
 from podpath.sources.helm.release import Release
 from podpath.sources.inputs import Inputs, minor_of
 from podpath.sources.text.decoding import decode, name_of, read_bytes
@@ -58,7 +59,9 @@ def planned(
             f"{release.chart.path}: a new release, {release.name}, beside the same chart's {', '.join(others)}; "
             f"to check an upgrade, add --release {others[0]}"
         )
-    if release.lookup and not last and release.documents:
+    with nullcontext() if inputs.helm_version else asking_version(release.chart.path):
+        rendered = release.documents
+    if release.lookup and not last and rendered:
         # With no record of the last manifest, an object that the chart looks for may be left from an uninstall.
         installed = [each for each in installed if each not in release.lookup.found]
     method: Method = "helm4" if (inputs.helm_version or major_version(release.chart.path)) > 3 else "helm3"

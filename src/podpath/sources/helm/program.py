@@ -2,11 +2,14 @@
 
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path, PurePosixPath
+from threading import Thread
 
-from podpath.errors import InputError
+from podpath.errors import CancelledError, InputError
 from podpath.kube.objects import Obj
 from podpath.sources import programs, workspace
 from podpath.sources.helm.chart import Chart
@@ -39,6 +42,22 @@ def run_helm(chart: Chart, arguments: list[str], layers: list[Obj]) -> bytes:
 
 def major_version(chart: str) -> int:
     return _major_version(_find(chart))
+
+
+@contextmanager
+def asking_version(chart: str) -> Iterator[None]:
+    """Has `major_version` worked out beside the block, since helm takes as long to start as to render a small chart."""
+
+    def ask() -> None:
+        with suppress(InputError, CancelledError):  # The caller meets these when it asks again.
+            major_version(chart)
+
+    thread = Thread(target=copy_context().run, args=(ask,))
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
 
 
 @cache

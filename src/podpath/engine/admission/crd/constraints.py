@@ -52,7 +52,7 @@ def check_lists(schema: Schema, value: Any, path: Path, errors: Errors) -> None:
     """A list of type `set` or `map` may hold each item or key once."""
     if isinstance(value, list) and schema.list_type in ("set", "map"):
         _unique(schema, value, path, errors)
-    for step, child, part in parts(schema, Pair(value)):
+    for step, child, part in parts(schema, Pair(value)) if schema.has_unique_lists else ():
         check_lists(child, part.new, (*path, key(str(step)) if child is schema.values else step), errors)
 
 

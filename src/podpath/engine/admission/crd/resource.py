@@ -84,7 +84,7 @@ def read_back(request: Request, resource: Resource, definition: Obj) -> None:
 def _embedded(schema: Schema, value: object, path: FieldPath) -> Iterator[tuple[FieldPath, Obj]]:
     if schema.embedded and isinstance(value, dict):
         yield path, value
-    for step, child, part in parts(schema, Pair(value)):
+    for step, child, part in parts(schema, Pair(value)) if schema.has_embedded else ():
         yield from _embedded(child, part.new, (*path, step))
 
 

@@ -72,9 +72,9 @@ def _check(site: Site, rule: Rule, path: Path, minor: int, errors: Errors) -> li
     whole, costs = site.parent is None, []
     own = exposed(site.schema, whole)
     for field in ("rule", "messageExpression") if rule.message_expression else ("rule",):
-        _, program, problem = compile_rule(site.schema, whole, rule, message=field != "rule", minor=minor)
-        if program is None or own is None:
-            errors.invalid((*path, field), _as_go_struct(rule), problem, "expression-invalid")
+        compiled = compile_rule(site.schema, whole, rule, message=field != "rule", minor=minor)
+        if (program := compiled.program) is None or own is None:
+            errors.invalid((*path, field), _as_go_struct(rule), compiled.problem, "expression-invalid")
             break
         amount = worst_cost(program.checked, {"self": own.extent, "oldSelf": own.extent})
         if field == "rule":

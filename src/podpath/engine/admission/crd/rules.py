@@ -72,9 +72,9 @@ class _Run:
             self.visit(child, part, (*path, key(str(step)) if child is schema.values else step))
 
     def apply(self, schema: Schema, rule: Rule, pair: Pair, path: Path) -> None:
-        _, program, problem = compile_rule(schema, schema is self.root, rule)
-        if program is None:
-            self.error(schema, rule, path, f"rule compile error: {problem}")
+        compiled = compile_rule(schema, schema is self.root, rule)
+        if (program := compiled.program) is None:
+            self.error(schema, rule, path, f"rule compile error: {compiled.problem}")
             return
         transition = "oldSelf" in program.uses
         if transition and pair.old is None and not rule.optional_old_self:

@@ -80,9 +80,20 @@ class Schema(msgspec.Struct, eq=False, dict=True, rename="camel"):
 
     @cached_property
     def has_rules(self) -> bool:
-        """Here or anywhere below."""
-        below = [*self.properties.values(), self.items, self.values]
-        return bool(self.rules) or any(child and child.has_rules for child in below)
+        """Here or anywhere below, as are the next two."""
+        return bool(self.rules) or any(each.has_rules for each in self._below)
+
+    @cached_property
+    def has_embedded(self) -> bool:
+        return self.embedded or any(each.has_embedded for each in self._below)
+
+    @cached_property
+    def has_unique_lists(self) -> bool:
+        return self.list_type in ("set", "map") or any(each.has_unique_lists for each in self._below)
+
+    @property
+    def _below(self) -> "list[Schema]":
+        return [*self.properties.values(), *filter(None, (self.items, self.values))]
 
     def identity(self, item: Any) -> str:
         """What makes an item of this list the same item as another."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from podpath.engine.admission.request import Request
 from podpath.kube import kinds
@@ -13,14 +14,14 @@ from podpath.kube.selectors import Selector, label_selector
 NAME_LABEL = "kubernetes.io/metadata.name"
 
 
-class Match(NamedTuple):
+class Match(Struct, frozen=True):
     resource: Resource
     """At the version that the rule names, which is the one that expressions see."""
     unsure: str | None = None
     """Why it may not match after all."""
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     operations: frozenset[str]
     groups: frozenset[str]
     versions: frozenset[str]
@@ -42,7 +43,7 @@ class Rule(NamedTuple):
         )
 
 
-class Criteria(NamedTuple):
+class Criteria(Struct, frozen=True):
     rules: tuple[Rule, ...] | None
     """None allows every resource."""
     exclusions: tuple[Rule, ...]
@@ -54,7 +55,7 @@ class Criteria(NamedTuple):
         if self.exclusions and self._covered(self.exclusions, request, resource):
             return None
         covered = resource if self.rules is None else self._covered(self.rules, request, resource)
-        if covered is None or not self._selects_object(request):
+        if covered is None or (self.objects.requirements and not self._selects_object(request)):
             return None
         if not self.namespaces.requirements:
             return Match(covered)
@@ -73,8 +74,6 @@ class Criteria(NamedTuple):
         return next((other for rule in rules for other in others if rule.covers(request, other)), None)
 
     def _selects_object(self, request: Request) -> bool:
-        if not self.objects.requirements:
-            return True
         return any(self.objects.matches(labels_of(obj)) for obj in (request.obj, request.old) if obj is not None)
 
     def _selects_namespace(self, request: Request) -> bool | None:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from podpath.cel import Program
 from podpath.engine.admission.expressions import Expression
@@ -28,14 +29,14 @@ POLICIES = (POLICY, MUTATING_POLICY)
 BINDINGS = (BINDING, MUTATING_BINDING)
 
 
-class Validation(NamedTuple):
+class Validation(Struct, frozen=True):
     test: Expression
     message_expression: Expression | None
     message: str
     status: str
 
 
-class Expressions(NamedTuple):
+class Expressions(Struct, frozen=True):
     conditions: tuple[Expression, ...]
     variables: Mapping[str, Expression]
     validations: tuple[Validation, ...]
@@ -78,7 +79,7 @@ class Policy:
         )
 
 
-class Binding(NamedTuple):
+class Binding(Struct, frozen=True):
     key: Key
     policy: Key
     criteria: Criteria | None

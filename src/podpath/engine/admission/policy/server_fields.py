@@ -27,7 +27,8 @@ def as_served(store: Store, key: Key, obj: Obj, applying: Document | None = None
         metadata["annotations"] = {**metadata.get("annotations", {}), _ANNOTATION: _recorded(applied)}
     served = {**obj, "metadata": metadata}
     resource = kinds.known(obj["apiVersion"], obj["kind"])
-    return with_nulls(resource.struct, served, applying and applying.obj) if resource and resource.struct else served
+    written = applying.obj if applying else None
+    return with_nulls(resource.struct, served, written) if resource and resource.struct else served
 
 
 def as_sent(request: Request) -> Obj:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from msgspec import structs
+
 from podpath.engine.admission import resources
 from podpath.engine.admission.decoding import decode
 from podpath.engine.admission.defaults import apply_defaults
@@ -106,4 +108,4 @@ def is_selected(request: Request, is_own: Callable[[Obj], bool]) -> bool | None:
     configurations = (each for kind in WEBHOOK_CONFIGURATIONS for each in request.store.all(kind).values())
     own = [each for holder in configurations for each in holder.get("webhooks") or () if is_own(each)]
     resource = partial(resources.resource_of, request)
-    return any(_criteria(each)._replace(rules=None).match(request, resource()) for each in own) if own else None
+    return any(structs.replace(_criteria(each), rules=None).match(request, resource()) for each in own) if own else None

@@ -101,7 +101,9 @@ def _if_labelled(request: Request, resource: Resource, configuration: Key, webho
         return None
     if home in store.read(DOCUMENTS) or store.settings.knowledge.covers(home):
         return None
-    match = criteria._replace(namespaces=criteria.namespaces._replace(requirements=by_name)).match(request, resource)
+    match = msgspec.structs.replace(criteria, namespaces=criteria.namespaces._replace(requirements=by_name)).match(
+        request, resource
+    )
     return match and Match(match.resource, f"the labels of Namespace {home.name} were not given")
 
 

@@ -4,8 +4,8 @@ from podpath.addons.gatekeeper.names import TEMPLATE
 from podpath.addons.kyverno.names import CEL_POLICIES, RULE_POLICIES
 from podpath.kube.objects import Obj, kind_of
 
-ENGINES = ("kyverno", "gatekeeper")
-"""They run in every test's cluster, since a step may apply their first policy. With none they do nothing."""
+ENGINES = {"kyverno": "kyverno.io", "gatekeeper": "gatekeeper.sh"}
+"""Each with the end of its API groups. An engine starts when a test first names a kind in one of them."""
 
 
 def _condition(name: str, message: str) -> Obj:
