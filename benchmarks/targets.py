@@ -2,18 +2,19 @@
 
     uv run python -m benchmarks.targets [--baseline COMMAND] [--manifests FILE] [--real] [--only GROUP]... [--shrink N]
 
-It takes about five minutes, 2 GB of disk and 6 GiB of memory. The exit code is 1 if a target is missed.
+It takes about ten minutes, or twice that with a baseline, 2 GB of disk and 6 GiB of memory. The exit code is 1 if a target is missed.
 """
 
 import argparse
 import shlex
+import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import varied
+from benchmarks import mutation, varied
 from benchmarks.scale import Cost, Work, measure_command, real_control_plane, write
 
 _PODPATH = (str(Path(sys.executable).with_name("podpath")),)
@@ -21,6 +22,13 @@ _JSON_LOAD = (sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1
 _MOST_GROWTH = 12
 _MOST_AGAINST_BASELINE = 1.1
 _REAL_SPEED_UP = 150
+_MOST_ROUNDS, _ENOUGH_SECONDS = 21, 10
+
+
+class Baseline(NamedTuple):
+    seconds: float
+    ratio: float
+    """Our time over its time: the median of pairs of runs, since a shared machine's speed drifts."""
 
 
 class Row(NamedTuple):
@@ -29,16 +37,16 @@ class Row(NamedTuple):
     result: str = ""
     target: str = ""
     holds: bool = True
-    baseline: Cost | None = None
+    baseline: Baseline | None = None
 
     @property
     def is_slower(self) -> bool:
-        return bool(self.baseline and self.cost.seconds > self.baseline.seconds * _MOST_AGAINST_BASELINE)
+        return bool(self.baseline and self.baseline.ratio > _MOST_AGAINST_BASELINE)
 
     def __str__(self) -> str:
         cost, before = self.cost, ""
         if self.baseline:
-            before = f"{self.baseline.seconds:.2f} s" + " **slower now**" * self.is_slower
+            before = f"{self.baseline.ratio:.2f} times {self.baseline.seconds:.2f} s" + " **slower**" * self.is_slower
         figures = f"{cost.seconds:.2f} s", f"{cost.cpu_seconds:.2f} s", f"{cost.mebibytes:,.0f} MiB"
         cells = self.work, *figures, self.result, self.target + " **missed**" * (not self.holds), before
         return f"| {' | '.join(cells)} |"
@@ -51,7 +59,7 @@ class Targets:
 
     def start(self) -> Iterator[Row]:
         files = [self._args.manifests] if self._args.manifests else [self._varied(20)[1]]
-        cost, before = self._both("check", *files, repeats=9)
+        cost, before = self._both("check", *files)
         yield Row(f"`check` on `{Path(files[0]).name}`", cost, "", "0.4 s", cost.seconds <= 0.4, before)
 
     def cluster(self) -> Iterator[Row]:
@@ -74,8 +82,8 @@ class Targets:
         nodes = self._size(500) // 10
         for question in ("upgrade", "lose --each node"):
             command = "what-if", *question.split(), "--cluster"
-            small = measure_command(*_PODPATH, *command, self._varied(nodes)[0], repeats=2)
-            yield Row(f"`what-if {question}`, {nodes:,} nodes", small)
+            small, before = self._both(*command, self._varied(nodes)[0])
+            yield Row(f"`what-if {question}`, {nodes:,} nodes", small, baseline=before)
             large = measure_command(*_PODPATH, *command, self._varied(nodes * 10)[0])
             yield _growth(f"the same, {nodes * 10:,} nodes", small, large)
 
@@ -106,6 +114,12 @@ class Targets:
             cost, before = self._both(*self._check(Work(shape, nodes, nodes * 10)))
             yield Row(f"`check`, `{shape}`, {nodes:,} nodes", cost, baseline=before)
 
+    def policy_tests(self) -> Iterator[Row]:
+        command = "test", *map(str, (mutation.CHART / "tests", *mutation.SETUP)), "-o", "json"
+        for work, options in (("`test` on the queue-lock chart", ()), ("the same, with `--mutate`", ("--mutate",))):
+            cost, before = self._both(*command, *options)
+            yield Row(work, cost, baseline=before)
+
     def _size(self, nodes: int) -> int:
         return max(nodes // self._args.shrink, 200)
 
@@ -117,9 +131,17 @@ class Targets:
     def _check(self, work: Work) -> tuple[str, ...]:
         return "check", "--complete", "-o", "json", *write(work.files(), self._folder)
 
-    def _both(self, *arguments: str, repeats: int = 2) -> tuple[Cost, Cost | None]:
-        cost, baseline = measure_command(*_PODPATH, *arguments, repeats=repeats), self._args.baseline
-        return cost, measure_command(*shlex.split(baseline), *arguments, repeats=repeats) if baseline else None
+    def _both(self, *arguments: str) -> tuple[Cost, Baseline | None]:
+        """The two take turns, and each one's best time counts."""
+        commands = [_PODPATH, *map(shlex.split, filter(None, [self._args.baseline]))]
+        rounds: list[list[Cost]] = []
+        while len(rounds) < _MOST_ROUNDS and sum(each[0].seconds for each in rounds) < _ENOUGH_SECONDS:
+            rounds.append([measure_command(*each, *arguments, repeats=1) for each in commands])
+        best = min(each[0] for each in rounds)
+        if not self._args.baseline:
+            return best, None
+        ratio = statistics.median(ours.seconds / theirs.seconds for ours, theirs in rounds)
+        return best, Baseline(min(theirs.seconds for _, theirs in rounds), ratio)
 
 
 def _growth(work: str, small: Cost, large: Cost) -> Row:
@@ -128,7 +150,7 @@ def _growth(work: str, small: Cost, large: Cost) -> Row:
 
 
 def main() -> int:
-    groups = ("start", "cluster", "what_if", "growth", "others", "replicas")
+    groups = ("start", "cluster", "what_if", "growth", "others", "policy_tests", "replicas")
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--baseline", metavar="COMMAND", help="another podpath, to time beside this one")
     parser.add_argument("--manifests", metavar="FILE", help="for start-up, such as a rendered chart")

@@ -72,7 +72,10 @@ def _has_template(replica_set: Obj, template: Obj) -> bool:
 
 
 def _metadata_of(template: Obj) -> Obj:
-    return with_value(template.get("metadata") or {}, _HASH_PATH[1:], None) or {}
+    metadata: Obj = template.get("metadata") or {}
+    if HASH_LABEL not in (labels := metadata.get("labels") or {}):
+        return metadata
+    return metadata | {"labels": {name: value for name, value in labels.items() if name != HASH_LABEL}}
 
 
 def rollout_of(store: Store, deployment: Obj) -> Rollout:

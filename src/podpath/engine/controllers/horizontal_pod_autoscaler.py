@@ -76,8 +76,11 @@ def _read(obj: Obj) -> Scaler:
 
 
 def _woken_by(store: Store, change: Change) -> list[Key]:
-    key, kinds = change.key, (KIND, *(each.kind for each in store.settings.addons.parts(ScalerKind)))
-    if change.new is None or not any(store.all(kind, key.namespace) for kind in kinds):
+    key, others = change.key, store.settings.addons.parts(ScalerKind)
+    if change.new is None or not (others or store.all(KIND)):
+        return []
+    kinds = (KIND, *(each.kind for each in others))
+    if not any(store.all(kind, key.namespace) for kind in kinds):
         return []
     if change.old and change.old.get("spec") is change.new.get("spec") and key.kind not in kinds:
         return []

@@ -86,12 +86,24 @@ class JsonNode(Node):
     def entries(self) -> list[Entry]:
         content, self._unread = self._unread, ""
         at = self.start + 1
-        while content and (start := _after_gap(content, at)) < self.end - 1:
+        while content and content[start := _after_gap(content, at)] not in "]}":
             key, key_end = _skip_json(content, start) if self.form == "map" else (len(self._entries), start)
             value_start = _after_gap(content, key_end)
-            at = _skip_json(content, value_start)[1]
-            self._entries.append(Entry(key, start, key_end, JsonNode(content, value_start, at)))
+            if key == "items" and content[value_start] == "[":
+                value = JsonNode._list_at(content, value_start)
+            else:
+                value = JsonNode(content, value_start, _skip_json(content, value_start)[1])
+            self._entries.append(Entry(key, start, key_end, value))
+            at = value.end
         return self._entries
+
+    @staticmethod
+    def _list_at(content: str, start: int) -> "JsonNode":
+        """A List's items are always asked for, so finding them also finds its end."""
+        node = JsonNode(content, start, len(content))
+        items = node.entries()
+        node.end = _after_gap(content, items[-1].value.end if items else start + 1) + 1
+        return node
 
 
 def _after_gap(content: str, at: int) -> int:

@@ -5,6 +5,7 @@ These are warnings. A rule belongs here only if it stays quiet on charts that ar
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from operator import attrgetter
 
 from podpath.diagnose.cause import Cause
 from podpath.diagnose.causes.likely import (
@@ -109,8 +110,9 @@ def _subjects(context: DiagnosisContext) -> Iterator[Subject]:
     seen: set[Key] = set()
     run = context.run
     for workload in context.applied:
-        pods = sorted(context.pods_by_workload.get(workload, ()), key=lambda pod: pod.created)
-        newest = {role_of(pod): pod for pod in pods if pod.given_status is None}
+        pods = sorted(context.pods_by_workload.get(workload, ()), key=attrgetter("created"))
+        made = [pod for pod in pods if pod.given_status is None]
+        newest = {role_of(pod): pod for pod in (made[-1:] if len({pod.shape for pod in made}) == 1 else made)}
         yield from (Subject(context, workload, (pod,)) for pod in newest.values())
         seen.add(workload)
     for index in (index for index, step in enumerate(run.steps[:-1]) if step.run_to_completion):
