@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.targets [--baseline COMMAND] [--manifests FILE] [--real] [--only GROUP]... [--shrink N]
 
-It takes about ten minutes, or twice that with a baseline, 2 GB of disk and 6 GiB of memory. The exit code is 1 if a target is missed.
+It takes about ten minutes, 2 GB of disk and 6 GiB of memory. The exit code is 1 if a target is missed.
 """
 
 import argparse
@@ -105,7 +105,7 @@ class Targets:
         for shape in ("preemption", "stateful", "rolling", "volumes"):
             small, before = self._both(*self._check(Work(shape, nodes, nodes * 10)))
             yield Row(f"`check`, `{shape}`, {nodes:,} nodes", small, baseline=before)
-            large = measure_command(*_PODPATH, *self._check(Work(shape, nodes * 10, nodes * 100)), repeats=1)
+            large = measure_command(*_PODPATH, *self._check(Work(shape, nodes * 10, nodes * 100)))
             yield _growth(f"the same, {nodes * 10:,} nodes", small, large)
 
     def others(self) -> Iterator[Row]:

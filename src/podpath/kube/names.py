@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from podpath.kube.gotext import byte_length
 
@@ -18,9 +18,13 @@ _remembered = lru_cache(maxsize=4096)
 
 class _Format:
     def __init__(self, pattern: str, rule: str, *examples: str) -> None:
-        self._pattern = re.compile(pattern)
+        self._written = pattern
         samples = " or ".join(f"'{example}', " for example in examples)
         self.complaint = f"{rule} (e.g. {samples}regex used for validation is '{pattern}')"
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(self._written)
 
     def check(self, text: str) -> Problems:
         return () if self._pattern.fullmatch(text) else (self.complaint,)

@@ -7,6 +7,11 @@ from podpath.kube.gotext import parse_int
 from podpath.kube.objects import Obj
 
 BLOCKING_EFFECTS = ("NoSchedule", "NoExecute")
+DEFAULT_TOLERATIONS = tuple(
+    {"key": f"node.kubernetes.io/{state}", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}
+    for state in ("not-ready", "unreachable")
+)
+"""Admission gives these to a pod that has none of its own for those taints."""
 
 
 class Taint(NamedTuple):

@@ -12,7 +12,6 @@ from podpath.diagnose.trail import follow, marks_for
 from podpath.engine.kubelet.config import Resolution
 from podpath.engine.kubelet.container import Container, Mount, containers_of
 from podpath.engine.kubelet.start import resolve
-from podpath.engine.state.pod_json import as_json
 from podpath.kube.document import Edit
 from podpath.kube.objects import FieldPath, Obj, dig
 from podpath.report import Severity
@@ -39,7 +38,7 @@ class OnNode(msgspec.Struct, frozen=True, dict=True):
 
     @cached_property
     def containers(self) -> list[Container]:
-        return containers_of(as_json(self.subject.pod), self._resolve)
+        return containers_of({"spec": self.spec}, self._resolve)
 
     def container_at(self, path: FieldPath) -> Container:
         return next(each for each in self.containers if each.path == path[:3])

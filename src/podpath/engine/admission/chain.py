@@ -3,7 +3,7 @@
 Quota comes last, and is apart so that the rest can run once for all the replicas of a pod template.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from podpath.engine.admission import resources, strategies
 from podpath.engine.admission.decoding import decode, decode_stored
@@ -25,7 +25,7 @@ from podpath.engine.admission.plugins import (
     webhooks,
 )
 from podpath.engine.admission.plugins.pod_security import plugin as pod_security
-from podpath.engine.admission.request import Request
+from podpath.engine.admission.request import Condition, Plugin, Request
 from podpath.engine.admission.webhook import calls
 from podpath.engine.state.origins import Origin
 from podpath.engine.state.reason import Reason, Refusal
@@ -33,11 +33,14 @@ from podpath.kube.gotext import quote
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import TEMPLATE_PATHS, deep_copy
 
-Plugin = Callable[[Request], None]
+_CONDITIONS: dict[Plugin, Condition] = {
+    each.admit: each.applies for each in (limit_ranger, runtime_class, pod_topology_labels)
+}
+"""Most pods give these plugins nothing to do, which spares a snapshot of the pod after each."""
 
 
 def _as_steps(plugins: dict[str, Plugin]) -> tuple[Plugin, ...]:
-    steps = [(Origin((), name), plugin) for name, plugin in plugins.items()]
+    steps = [(Origin((), name), plugin, _CONDITIONS.get(plugin)) for name, plugin in plugins.items()]
     return (lambda request: request.run_steps(steps),)
 
 

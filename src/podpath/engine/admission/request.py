@@ -78,16 +78,21 @@ class Request:
             take_snapshot(self._snapshots, self.obj, self._step)
             self._step = outer
 
-    def run_steps(self, steps: Iterable[tuple[Origin, Callable[["Request"], None]]]) -> None:
-        """The same as a `step` around each plugin, with half as many snapshots. Each origin has an empty path."""
+    def run_steps(self, steps: Iterable[tuple[Origin, "Plugin", "Condition | None"]]) -> None:
+        """The same as a `step` around each plugin that applies, with fewer snapshots. Each origin has an empty path."""
         take_snapshot(self._snapshots, self.obj, None)
         try:
-            for self._step, plugin in steps:
-                plugin(self)
-                take_snapshot(self._snapshots, self.obj, self._step)
+            for self._step, plugin, applies in steps:
+                if applies is None or applies(self):
+                    plugin(self)
+                    take_snapshot(self._snapshots, self.obj, self._step)
         finally:
             self._step = None
 
     def inherit(self, origins: Iterable[Origin]) -> None:
         """Takes over the origins of fields that were set before this request, such as in the owner's template."""
         self._inherited = (*origins, *self._inherited)
+
+
+Plugin = Callable[[Request], None]
+Condition = Callable[[Request], bool]

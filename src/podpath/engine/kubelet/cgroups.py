@@ -27,7 +27,7 @@ def of_container(container: Obj, path: FieldPath) -> Iterator[Reason]:
 def of_pod(spec: Obj) -> Iterator[Reason]:
     """The pod's cgroup, which holds the sandbox, has a memory limit if the pod or each of its containers has one."""
     yield from of_container(spec, ("spec",))
-    containers = list(podspec.containers(spec))
+    containers = podspec.containers(spec)
     if all(dig(each, "resources", "limits", "memory") for _, each in containers):
         found = [reason for path, each in containers for reason in of_container(each, ("spec", *path))]
         small = [each for each in found if each.code == "memory-limit-too-small"]

@@ -73,8 +73,10 @@ class Runtime(msgspec.Struct, frozen=True):
 
         def first_of(blockers: Iterator[Blocker]) -> Blocker | None:
             """A field whose true value is hidden may well be right."""
-            fields = ((each, dig(pod, *each.cause.path)) for each in blockers)
-            return next((each for each, text in fields if each is first or not _is_hidden(text)), None)
+            for each in blockers:
+                if each is first or not _is_hidden(dig(pod, *each.cause.path)):
+                    return each
+            return None
 
         return Outcome(
             first_of(volume_plugins.failures(spec)),
@@ -123,5 +125,5 @@ def _never_started(container: Container) -> Iterator[Blocker]:
 def _unready(containers: list[Container]) -> Iterator[Blocker]:
     """A probe that cannot be run has no result. So it never succeeds, and it never restarts the container either."""
     for container in containers:
-        for probe in ("startupProbe", "readinessProbe"):
+        for probe in filter(container.spec.get, ("startupProbe", "readinessProbe")):
             yield from (Blocker(_UNHEALTHY, each) for each in probes.unresolved(container.spec, container.path, probe))

@@ -94,6 +94,13 @@ class NodeTable:
         self._allocatable: dict[str, Ints] = {}
         self._capacities: dict[str, Capacity] = {}
         self._matching: dict[str, list[int]] = {}
+        if previous and self._differs_only_in_cordons(previous):
+            self._labels, self._allocatable = previous._labels, previous._allocatable
+            self._capacities, self._matching = previous._capacities, previous._matching
+
+    def _differs_only_in_cordons(self, other: "NodeTable") -> bool:
+        pairs = zip(self.nodes, other.nodes, strict=False)
+        return self.size == other.size and all(a is b or differs_only_in_cordon(a.obj, b.obj) for a, b in pairs)
 
     def mask(self, value: bool) -> Mask:
         return ~np.zeros(self.size, np.bool_) if value else np.zeros(self.size, np.bool_)

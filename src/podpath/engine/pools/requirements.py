@@ -70,7 +70,8 @@ def volume_terms(store: Store, pod: Pod) -> list[VolumeTerms]:
             zones = (Requirement(CURRENT_LABEL[k], "In", tuple(v.split("__"))) for k, v in labels if k in CURRENT_LABEL)
             options = [claims.volume_terms(use.bound_to), (NodeTerm(tuple(zones), ()),)]
         elif use.claim:
-            free = (term for each in binder.candidates(store, use.claim) for term in each.terms or ())
+            suitable = binder.candidates(binder.unbound_volumes(store), use.claim)
+            free = (term for each in suitable for term in each.terms or ())
             options = [(*free, *(claims.allowed_topologies(claims.class_of(store, use.claim) or {}) or _ANYWHERE))]
         else:
             continue

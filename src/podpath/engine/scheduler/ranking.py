@@ -20,7 +20,7 @@ class Ranking:
         if ratings is None:
             ratings = self._ratings = self._table.zeros()
             for plugin in self._raters:
-                ratings += plugin.rate_all() * plugin.weight
+                ratings += plugin.rate_all() if plugin.weight == 1 else plugin.rate_all() * plugin.weight
         else:
             for row in self.stale:
                 rating = 0

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import takewhile
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -168,7 +169,8 @@ class Store:
             self.put({**obj, "status": old | status})
 
     def pods_since(self, time: int) -> list[Pod]:
-        return [pod for pod in self.pods.values() if pod.created > time]
+        """Oldest first. A new pod never takes the place of another, so `pods` is in the order of creation."""
+        return list(takewhile(lambda pod: pod.created > time, reversed(self.pods.values())))[::-1]
 
     def pods_in(self, namespace: str) -> Iterator[Pod]:
         return map(self.pods.__getitem__, self._pods_by_namespace[namespace])

@@ -30,9 +30,9 @@ def mismatch(claim: Obj, volume: Obj) -> str | None:
     return "selector" if selector and not label_selector(selector).matches(labels_of(volume)) else None
 
 
-def candidates(store: Store, claim: Obj) -> list[Unbound]:
+def candidates(unbound: list[Unbound], claim: Obj) -> list[Unbound]:
     """The free volumes that suit a claim, smallest first."""
-    free = [each for each in _unbound_volumes(store) if not each.claim]
+    free = [each for each in unbound if not each.claim]
     if claim["spec"].get("selector"):
         suitable = [each for each in free if not mismatch(claim, each.obj)]
     else:
@@ -41,10 +41,10 @@ def candidates(store: Store, claim: Obj) -> list[Unbound]:
     return sorted(suitable, key=attrgetter("size"))
 
 
-def reserved_for(store: Store, claim: Obj) -> list[Unbound]:
+def reserved_for(unbound: list[Unbound], claim: Obj) -> list[Unbound]:
     """The volumes that are set aside for a claim, and can hold it."""
     key = key_of(claim)
-    reserved = [each for each in _unbound_volumes(store) if each.claim == key and _is_reserved_for(each.obj, claim)]
+    reserved = [each for each in unbound if each.claim == key and _is_reserved_for(each.obj, claim)]
     return [each for each in reserved if mismatch(claim, each.obj) in (None, "storageClassName", "selector")]
 
 
@@ -105,10 +105,11 @@ def _sync_claim(store: Store, claim: Obj) -> None:
     if name := claim["spec"].get("volumeName"):
         _bind_named(store, claim, Key(VOLUME, "", name))
         return
-    found = reserved_for(store, claim)
+    unbound = unbound_volumes(store)
+    found = reserved_for(unbound, claim)
     if not found and not claims.waits_for_consumer(store, claim):
         # Volumes with no more access modes than were asked for go first.
-        found = sorted(candidates(store, claim), key=lambda each: len(each.obj["spec"].get("accessModes") or ()))
+        found = sorted(candidates(unbound, claim), key=lambda each: len(each.obj["spec"].get("accessModes") or ()))
     if found:
         bind(store, claim, found[0].obj)
     elif claims.class_name(claim) is None and (default := claims.default_class(store)):
@@ -138,7 +139,7 @@ def _sync_volume(store: Store, key: Key, volume: Obj) -> None:
         remove_object(store, key)
 
 
-def _unbound_volumes(store: Store) -> list[Unbound]:
+def unbound_volumes(store: Store) -> list[Unbound]:
     """The scheduler may ask before this controller has seen a change."""
     volumes = store.all(VOLUME)
     return [

@@ -41,7 +41,7 @@ class Text(msgspec.Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in _LINE_END.finditer(self.content))]
+        return [0, *map(re.Match.end, _LINE_END.finditer(self.content))]
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)

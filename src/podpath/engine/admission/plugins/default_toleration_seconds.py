@@ -1,13 +1,11 @@
 """DefaultTolerationSeconds: a pod stays five minutes on a node that stops answering, unless it says otherwise."""
 
 from podpath.engine.admission.request import Request
-
-_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+from podpath.kube.taints import DEFAULT_TOLERATIONS
 
 
 def admit(request: Request) -> None:
     tolerations = request.obj["spec"].setdefault("tolerations", [])
     covered = {each.get("key", "") for each in tolerations if each.get("effect", "NoExecute") == "NoExecute"}
-    for taint in _TAINTS:
-        if taint not in covered and "" not in covered:
-            tolerations.append({"key": taint, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300})
+    if "" not in covered:
+        tolerations += [dict(each) for each in DEFAULT_TOLERATIONS if each["key"] not in covered]

@@ -42,9 +42,11 @@ class _Breach(NamedTuple):
     text: str
 
 
+def applies(request: Request) -> bool:
+    return request.operation == "CREATE" and bool(request.store.all("LimitRange", request.key.namespace))
+
+
 def admit(request: Request) -> None:
-    if request.operation != "CREATE":
-        return
     for key, limit_range in request.store.all("LimitRange", request.key.namespace).items():
         if notes := list(_apply(request, key, dig(limit_range, "spec", "limits") or [])):
             annotations = request.obj["metadata"].setdefault("annotations", {})

@@ -4,7 +4,10 @@ from podpath.engine.admission.request import Request
 from podpath.engine.nodes.topology_labels import topology_labels
 
 
+def applies(request: Request) -> bool:
+    return request.operation == "CREATE" and bool(request.obj["spec"].get("nodeName"))
+
+
 def admit(request: Request) -> None:
-    node = request.obj["spec"].get("nodeName")
-    if request.operation == "CREATE" and node and (labels := topology_labels(request.store, node)):
+    if labels := topology_labels(request.store, request.obj["spec"]["nodeName"]):
         request.obj["metadata"].setdefault("labels", {}).update(labels)

@@ -52,6 +52,9 @@ def _take(request: Request, priority_class: Obj | None) -> None:
     spec, given = request.obj["spec"], priority_class or {}
     source = key_of(priority_class) if priority_class else None
     computed = {"priority": given.get("value", 0), "preemptionPolicy": given.get("preemptionPolicy") or _PREEMPTS}
+    if source is None and computed.keys().isdisjoint(spec):
+        spec |= computed
+        return
     with request.step("priority-class", source, ("value",)) if source else nullcontext():
         spec |= computed | spec
     for field, value in computed.items():

@@ -10,6 +10,10 @@ from podpath.kube.podspec import resource_list
 _OVERHEAD = ("spec", "overhead")
 
 
+def applies(request: Request) -> bool:
+    return _class_key(request) is not None
+
+
 def admit(request: Request) -> None:
     key = _class_key(request)
     if key is None:

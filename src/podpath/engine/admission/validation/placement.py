@@ -13,6 +13,7 @@ from podpath.engine.admission.validation.metadata import (
 from podpath.kube import names
 from podpath.kube.gotext import parse_int, quote
 from podpath.kube.objects import Obj, dig
+from podpath.kube.taints import DEFAULT_TOLERATIONS
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -68,6 +69,8 @@ def check_spread(errors: Errors, path: Path, constraints: Sequence[Obj]) -> None
 
 def check_tolerations(errors: Errors, path: Path, tolerations: Sequence[Obj]) -> None:
     for index, toleration in enumerate(tolerations):
+        if toleration in DEFAULT_TOLERATIONS:
+            continue
         here = (*path, index)
         operator, value, effect = (toleration.get(field, "") for field in ("operator", "value", "effect"))
         if "key" in toleration:

@@ -86,8 +86,9 @@ class VolumeBinding(Plugin):
         """Finds the claim a volume on each node. `failed` has the nodes where an earlier claim already has none."""
         store, table = self.context.store, self.context.table
         selected = annotations_of(claim).get(claims.SELECTED_NODE)
-        reserved = binder.reserved_for(store, claim)
-        volumes = self._first_on_each_node([] if selected else reserved or binder.candidates(store, claim))
+        unbound = binder.unbound_volumes(store)
+        reserved = binder.reserved_for(unbound, claim)
+        volumes = self._first_on_each_node([] if selected else reserved or binder.candidates(unbound, claim))
         self._plans.append(_Plan(claim, volumes))
         unserved = table.mask(True)
         unserved[list(volumes)] = False
