@@ -10,7 +10,7 @@ from podpath.engine.existing import history
 from podpath.engine.existing.decode import StoredCheck, decoded, not_stored, require_pod_template
 from podpath.engine.existing.pods import load_pods
 from podpath.engine.scheduler import profile
-from podpath.engine.state.documents import DOCUMENTS, LAST_APPLIED, SOURCES
+from podpath.engine.state.documents import DOCUMENTS, LAST_APPLIED, SOURCES, UNSEEN
 from podpath.engine.state.pod import Source, logical_uid
 from podpath.engine.state.reason import Doubt
 from podpath.engine.state.store import Store
@@ -42,6 +42,9 @@ def load_existing(store: Store, documents: Iterable[Document], *, final: bool = 
             profile.configure(store, document)
         elif kind != "Event":
             _load_object(store, document)
+    for key in store.all("Namespace"):
+        if key not in store.read(DOCUMENTS) and not store.settings.knowledge.covers(key):
+            store.set(UNSEEN, key, True)
     for pod, document in load_pods(store, pods):
         store.set(DOCUMENTS, pod.key, document)
         _remember_applied(store, pod.key, {"metadata": pod.shape.metadata})

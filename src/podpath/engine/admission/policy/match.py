@@ -6,6 +6,7 @@ from functools import cache
 from msgspec import Struct
 
 from podpath.engine.admission.request import Request
+from podpath.engine.state.documents import has_unseen_labels
 from podpath.kube import kinds
 from podpath.kube.kinds import Resource
 from podpath.kube.objects import Key, Obj, labels_of
@@ -51,7 +52,8 @@ class Criteria(Struct, frozen=True):
     namespaces: Selector
     objects: Selector
 
-    def match(self, request: Request, resource: Resource) -> Match | None:
+    def match(self, request: Request, resource: Resource, *, doubt_unseen: bool = True) -> Match | None:
+        """With `doubt_unseen`, a built-in namespace that a dump lacks may have the labels that select it."""
         if self.exclusions and self._covered(self.exclusions, request, resource):
             return None
         covered = resource if self.rules is None else self._covered(self.rules, request, resource)
@@ -59,7 +61,7 @@ class Criteria(Struct, frozen=True):
             return None
         if not self.namespaces.requirements:
             return Match(covered)
-        selected = self._selects_namespace(request)
+        selected = self._selects_namespace(request, doubt_unseen)
         if selected is None:
             return Match(covered, f"the labels of Namespace {request.key.namespace} were not given")
         return Match(covered) if selected else None
@@ -76,7 +78,7 @@ class Criteria(Struct, frozen=True):
     def _selects_object(self, request: Request) -> bool:
         return any(self.objects.matches(labels_of(obj)) for obj in (request.obj, request.old) if obj is not None)
 
-    def _selects_namespace(self, request: Request) -> bool | None:
+    def _selects_namespace(self, request: Request, doubt_unseen: bool) -> bool | None:
         key = request.key
         if key.kind == "Namespace":
             return self.namespaces.matches({**labels_of(request.obj), NAME_LABEL: key.name})
@@ -84,7 +86,9 @@ class Criteria(Struct, frozen=True):
             return True
         home = Key("Namespace", "", key.namespace)
         if not request.store.is_unknown(home):
-            return self.namespaces.matches({**labels_of(request.store.get(home) or {}), NAME_LABEL: home.name})
+            selected = self.namespaces.matches({**labels_of(request.store.get(home) or {}), NAME_LABEL: home.name})
+            if selected or not (doubt_unseen and has_unseen_labels(request.store, home.name)):
+                return selected
         by_name = [each for each in self.namespaces.requirements if each.key == NAME_LABEL]
         if not all(each.accepts(home.name) for each in by_name):
             return False

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 import msgspec
 
-from podpath.engine.admission.policy.match import NAME_LABEL, Criteria, Match, webhook_criteria
+from podpath.engine.admission.policy.match import Criteria, Match, webhook_criteria
 from podpath.engine.admission.request import Request
 from podpath.engine.state.documents import DOCUMENTS
 from podpath.engine.state.memo import per_object
@@ -88,23 +88,9 @@ def calls_for(request: Request, resource: Resource, kind: str) -> Iterator[Call]
 
 def calls_in(request: Request, resource: Resource, key: Key, configuration: Obj) -> Iterator[Call]:
     for index, webhook in enumerate(configuration.get("webhooks") or ()):
-        match = _criteria(webhook).match(request, resource) or _if_labelled(request, resource, key, webhook)
+        match = _criteria(webhook).match(request, resource, doubt_unseen=is_from_cluster(request.store, key))
         if match and not is_ruled_out(webhook, request, resource, match):
             yield Call(request, key, index, webhook, match)
-
-
-def _if_labelled(request: Request, resource: Resource, configuration: Key, webhook: Obj) -> Match | None:
-    """`default` exists without being given, but a dump that lacks it does not show the labels that opt it in."""
-    store, criteria, home = request.store, _criteria(webhook), Key("Namespace", "", request.key.namespace)
-    by_name = tuple(each for each in criteria.namespaces.requirements if each.key == NAME_LABEL)
-    if by_name == criteria.namespaces.requirements or not home.name or not is_from_cluster(store, configuration):
-        return None
-    if home in store.read(DOCUMENTS) or store.settings.knowledge.covers(home):
-        return None
-    match = msgspec.structs.replace(criteria, namespaces=criteria.namespaces._replace(requirements=by_name)).match(
-        request, resource
-    )
-    return match and Match(match.resource, f"the labels of Namespace {home.name} were not given")
 
 
 def handler_of(settings: Settings, webhook: Obj) -> Handler | None:
