@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.targets [--baseline COMMAND] [--manifests FILE] [--real] [--only GROUP]... [--shrink N]
 
-It takes about ten minutes, 2 GB of disk and 6 GiB of memory. The exit code is 1 if a target is missed.
+It takes about fifteen minutes, 2 GB of disk and 6 GiB of memory. The exit code is 1 if a target is missed.
 """
 
 import argparse
@@ -22,7 +22,7 @@ _JSON_LOAD = (sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1
 _MOST_GROWTH = 12
 _MOST_AGAINST_BASELINE = 1.1
 _REAL_SPEED_UP = 150
-_MOST_ROUNDS, _ENOUGH_SECONDS = 21, 10
+_MOST_ROUNDS, _ENOUGH_SECONDS = 21, 20
 
 
 class Baseline(NamedTuple):

@@ -32,7 +32,7 @@ def target(store: Store, obj: Obj) -> Key:
     """
     if failure := metadata_failure(obj):
         raise Refusal(f'error: unable to decode "STDIN": {failure[0]}', *failure[1], status="BadRequest")
-    name, namespace = (dig(obj, "metadata", field) or "" for field in ("name", "namespace"))
+    name, namespace = dig(obj, "metadata", "name") or "", dig(obj, "metadata", "namespace") or ""
     resource = resources.find(store, obj["apiVersion"], obj["kind"])
     if resource is None:
         raise _unknown_kind(store, obj, name, namespace)

@@ -24,10 +24,11 @@ class SettledClusters:
     def simulate(self, scenario: Scenario, progress: Progress | None = None) -> Run:
         """Leading steps that no PATH gave, such as the nodes of `--nodes`, are part of the cluster."""
         setup = tuple(takewhile(lambda step: step.path is None, scenario.steps))
-        key = (conditions_of(scenario), scenario.existing, setup)
+        conditions = conditions_of(scenario)
+        key = (conditions, scenario.existing, setup)
         known = next((each for each in self._kept if _same(each[0], key)), None)
         if known is None:
-            known = key, Run((), (starting_cluster(scenario),)).replay(setup, progress=progress)
+            known = key, Run((), (starting_cluster(scenario, conditions),)).replay(setup, progress=progress)
         self._kept = [known, *(each for each in self._kept if each is not known)][:_KEPT]
         start = structs.replace(known[1], states=tuple(each.fork() for each in known[1].states))
         return start.replay((*start.steps, *scenario.steps[len(setup) :]), progress=progress)

@@ -52,8 +52,8 @@ def conditions_of(scenario: Scenario) -> Conditions:
     )
 
 
-def starting_cluster(scenario: Scenario) -> Cluster:
-    conditions = conditions_of(scenario)
+def starting_cluster(scenario: Scenario, conditions: Conditions | None = None) -> Cluster:
+    conditions = conditions or conditions_of(scenario)
     cluster = Cluster(conditions.settings)
     nodes_unknown = cluster.store.is_unknown(Key("Node", "", "")) and not conditions.has_nodes
     if nodes_unknown and not conditions.settings.pools:

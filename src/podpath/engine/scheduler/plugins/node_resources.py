@@ -204,12 +204,12 @@ class BalancedAllocation(Plugin):
         return ratings
 
     def _balance(self, row: int, newcomers: int) -> int:
-        shares = []
-        for used, wanted, capacities in self._cells:
+        shares, cells = [], self._cells
+        for used, wanted, capacities in cells:
             if (capacity := capacities[row]) > 0:
                 taken = used[row] + wanted * newcomers
                 shares.append(taken / capacity if taken < capacity else 1.0)
-        if len(self._cells) == len(shares) == 2:
+        if len(cells) == len(shares) == 2:
             return int((1 - abs((shares[0] - shares[1]) / 2)) * MAX_SCORE)
         return int((1 - _standard_deviation(shares, [True] * len(shares))) * MAX_SCORE) if shares else MAX_SCORE
 
