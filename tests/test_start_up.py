@@ -8,10 +8,18 @@ from tests.builders import deployment, node, write
 HEAVY = {"podpath.cel", "re2", "jmespath", "importlib.metadata", "tomllib", "subprocess", "tempfile"}
 
 
-@pytest.mark.parametrize(("cpu", "code", "unused"), [("1", 0, {*HEAVY, "hashlib"}), ("500", 1, HEAVY)])
-def test_a_plain_check_imports_nothing_heavy_that_it_does_not_use(tmp_path, cpu, code, unused):
+@pytest.mark.parametrize(
+    ("objects", "code", "unused"),
+    [
+        ([deployment("web")], 0, {*HEAVY, "hashlib"}),
+        ([node("a"), deployment("web", cpu="1")], 0, {*HEAVY, "hashlib"}),
+        ([node("a"), deployment("web", cpu="500")], 1, HEAVY),
+    ],
+    ids=["no-nodes", "starts", "pending"],
+)
+def test_a_plain_check_imports_nothing_heavy_that_it_does_not_use(tmp_path, objects, code, unused):
     program = "import sys; from podpath.cli.main import main; print(main(sys.argv[1:]), *sys.modules, file=sys.stderr)"
-    files = write(tmp_path, [node("a"), deployment("web", cpu=cpu)])
+    files = write(tmp_path, objects)
     done = subprocess.run([sys.executable, "-c", program, "check", *files], capture_output=True, text=True, check=True)
     returned, *loaded = done.stderr.split()
     assert (returned, "podpath.api" in loaded) == (str(code), True)

@@ -38,7 +38,7 @@ class Attempt:
         self._changeable = [p for p in self._local if p.reads_occupancy or p in self._counting_filters]
         self._global = [plugin for plugin in self.filters if not plugin.local]
         self._narrowed = next((plugin.narrowed for plugin in self.filters if plugin.narrowed is not None), None)
-        self._fixed = ~self._failing([plugin for plugin in self._local if plugin not in self._changeable])
+        self._fixed = self._passing([plugin for plugin in self._local if plugin not in self._changeable])
         self._fits: Mask | None = None
         self._rows: Ints | None = None
         self._stale: set[int] = set()
@@ -83,7 +83,7 @@ class Attempt:
         """The nodes that pass every filter, in ascending order. Do not change the result."""
         passing = self._fits
         if passing is None:
-            passing = self._fits = self._fixed & ~self._failing(self._changeable)
+            passing = self._fits = self._fixed & self._passing(self._changeable)
         else:
             for row in self._stale:
                 fits = not _rejects(self._changeable, row) and self._fixed.item(row)
@@ -91,7 +91,7 @@ class Attempt:
                     passing[row], self._rows = fits, None
         self._stale.clear()
         if self._global:
-            return (passing & ~self._failing(self._global)).nonzero()[0]
+            return (passing & self._passing(self._global)).nonzero()[0]
         if self._rows is None:
             self._rows = passing.nonzero()[0]
         return self._rows
@@ -146,12 +146,12 @@ class Attempt:
         for plugin in self._reserving:
             plugin.reserve(row)
 
-    def _failing(self, plugins: list[Plugin]) -> Mask:
+    def _passing(self, plugins: list[Plugin]) -> Mask:
         failing = np.zeros(self.table.size, np.bool_)
         for plugin in plugins:
             for each in plugin.filter(ALL):
                 failing |= each.nodes
-        return failing
+        return ~failing
 
 
 def _rejects(plugins: list[Plugin], row: int) -> bool:

@@ -79,8 +79,10 @@ def other_platforms(pod: OnNode) -> Iterator[Cause]:
     """The scheduler does not look at images, so it may as well choose a node that this one is not built for."""
     store = pod.subject.store
     answers = images.ask(store, [pod.subject.pod])
+    if not answers:
+        return
     replicas = pod.subject.context.pods_by_workload.get(pod.subject.workload, pod.subject.pods)
-    if not answers or any(each.blocker for each in replicas):
+    if any(each.blocker for each in replicas):
         return
     platforms = _open_platforms(pod)
     for container in pod.containers:
