@@ -5,7 +5,7 @@ import secrets
 import socket
 import ssl
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from podpath.kube.kinds import PREVIEWS
@@ -64,6 +64,8 @@ CONTROLLER_FLAGS = (
 )
 SCHEDULER_FLAGS = ("--config=scheduler.json", "--secure-port=0", "-v=3")
 SCHEDULER_READY = "Handlers synced"
+_DEFAULT_ACCOUNT = "/api/v1/namespaces/default/serviceaccounts/default"
+"""A controller makes it when it is missing, which shows that the controllers are at work."""
 
 
 def gate_flags(version: KubeVersion) -> dict[str, list[str]]:
@@ -110,31 +112,36 @@ class ControlPlane:
         processes.wait_until("etcd", (processes.home / ETCD_SOCKET.removeprefix("unix://")).exists)
         api = self._start_api_server()
         processes.write("kubeconfig", kubeconfig_text(self.server, self.certificate, self.token))
-        self._start("kube-controller-manager", CONTROLLER_FLAGS)
-        self.start_scheduler(())
-        processes.wait_until("the controllers", lambda: api.get("/api/v1/namespaces/default/serviceaccounts/default"))
+        self._start_controllers()
+        self._wait_for_controllers(api)
         return api
 
     @contextmanager
     def api_server_down(self) -> Iterator[None]:
-        """An outage, after which the server returns at the same address."""
-        self._processes.stop("kube-apiserver")
+        """An outage, after which the server returns at the same address, with new controllers and a new scheduler.
+
+        The old ones would act on stale caches while their watches came back one by one. A Job whose new pod is first
+        seen terminating then gets no other for five minutes.
+        """
+        self._stop_all_but_etcd()
         try:
             yield
         finally:
             self._run_api_server()
+            with closing(Client(self.port, self.certificate, self.token)) as api:
+                api.delete(_DEFAULT_ACCOUNT)
+                self._start_controllers()
+                self._wait_for_controllers(api)
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
         """Only the API server runs, and it stores what it is sent without admission."""
-        for name in ("kube-scheduler", "kube-controller-manager", "kube-apiserver"):
-            self._processes.stop(name)
+        self._stop_all_but_etcd()
         self._run_api_server(f"--disable-admission-plugins={','.join(ADMISSION_PLUGINS)}")
         yield
         self._processes.stop("kube-apiserver")
         self._run_api_server()
-        self._start("kube-controller-manager", CONTROLLER_FLAGS)
-        self.start_scheduler(self.profiles)
+        self._start_controllers()
 
     def add_profiles(self, added: Sequence[Obj]) -> None:
         """A profile replaces that of the same name, and the default one stays unless it is replaced."""
@@ -167,6 +174,17 @@ class ControlPlane:
         processes, since = self._processes, self._processes.log_end("kube-scheduler")
         self._start("kube-scheduler", (*SCHEDULER_FLAGS, *self._score_flags))
         processes.wait_until("the scheduler", lambda: SCHEDULER_READY in processes.log("kube-scheduler", since))
+
+    def _start_controllers(self) -> None:
+        self._start("kube-controller-manager", CONTROLLER_FLAGS)
+        self.start_scheduler(self.profiles)
+
+    def _wait_for_controllers(self, api: Client) -> None:
+        self._processes.wait_until("the controllers", lambda: api.get(_DEFAULT_ACCOUNT))
+
+    def _stop_all_but_etcd(self) -> None:
+        for name in ("kube-scheduler", "kube-controller-manager", "kube-apiserver"):
+            self._processes.stop(name)
 
     def _start(self, name: str, flags: Sequence[str]) -> None:
         self._processes.start(name, self._programs[name], [*flags, *self._flags.get(name, ())])
