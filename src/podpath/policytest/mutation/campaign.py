@@ -81,13 +81,19 @@ class _Campaign:
             equivalent = "the policy takes no parameters"
         try:
             world = _swapped(self.original.world, swap)
-            if not equivalent and not _OFTEN_EQUIVALENT.isdisjoint(mutant.path):
-                equivalent = self._why_equivalent(world)
-            return _Verdict("equivalent", equivalent) if equivalent else self._test(swap, world)
+            proof_first = not _OFTEN_EQUIVALENT.isdisjoint(mutant.path)
+            if reason := equivalent or (proof_first and self._why_equivalent(world)):
+                return _Verdict("equivalent", reason)
+            verdict = self._test(swap)
+            if verdict.fate == "caught":
+                return verdict
+            if not proof_first and (reason := self._why_equivalent(world)):
+                return _Verdict("equivalent", reason)
+            return verdict._replace(witness=self._search.against(world.store) if self._search else None)
         except (Refusal, Refused) as refusal:
             return _Verdict("invalid", str(refusal).partition("\n")[0])
 
-    def _test(self, swap: Swap, world: Cluster) -> _Verdict:
+    def _test(self, swap: Swap) -> _Verdict:
         detail = "" if self._cases else "no test reaches this policy"
         with self._in_force(swap) as cluster:
             for case in sorted(self._cases, key=self._bench.needs_lab):
@@ -100,7 +106,7 @@ class _Campaign:
                     return _Verdict("caught", case.name)
                 if result.outcome == "unsupported":
                     detail = f"{case.name} has no verdict on it: {result.problems[0].message}"
-        return self._survivor(world, detail)
+        return _Verdict("survived", detail)
 
     @contextmanager
     def _in_force(self, swap: Swap) -> Iterator[Cluster]:
@@ -111,11 +117,6 @@ class _Campaign:
         yield _swapped(bench.cluster, swap) if swap.installed else bench.cluster
         if in_lab:
             bench.lab.update(swap.original.obj)
-
-    def _survivor(self, mutated: Cluster, detail: str) -> _Verdict:
-        if reason := self._why_equivalent(mutated):
-            return _Verdict("equivalent", reason)
-        return _Verdict("survived", detail, self._search.against(mutated.store) if self._search else None)
 
     def _why_equivalent(self, mutated: Cluster) -> str:
         spec = dig(mutated.store.get(self.original.policy), "spec")
