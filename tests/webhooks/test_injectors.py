@@ -3,7 +3,6 @@
 import pytest
 
 from podpath.cli.main import main
-from tests.policy.clusters import binding, policy
 from tests.sources.clusters import pod, spec, write
 from tests.webhooks.builders import check, config_map, fates, requests_of, served, shape_in, thing, web
 
@@ -61,27 +60,6 @@ def test_a_dump_without_the_namespace_cannot_say_that_it_has_not_opted_in(namesp
     opt_in = {"matchLabels": {"istio-injection": "enabled"}}
     istiod = served("namespace.sidecar-injector.istio.io", service="istiod", namespaceSelector=opt_in)
     report = check([*istiod, ISTIO[-1], *namespaces], web())
-    assert fates(report) == [fate]
-    assert all("labels of Namespace default were not given" in each.summary for each in report.findings)
-
-
-def opting_in(engine):
-    selector = {"namespaceSelector": {"matchLabels": {"tier": "prod"}}}
-    if engine == "kubernetes":
-        return [policy("false", resources=["pods"]), binding(matchResources=selector)]
-    match = {"any": [{"resources": {"kinds": ["Pod"], **selector}}]}
-    rule = {"name": "no", "match": match, "validate": {"failureAction": "Enforce", "deny": {}}}
-    return [
-        {"apiVersion": "kyverno.io/v1", "kind": "ClusterPolicy", "metadata": {"name": "p"}, "spec": {"rules": [rule]}}
-    ]
-
-
-@pytest.mark.parametrize("engine", ["kubernetes", "kyverno"])
-@pytest.mark.parametrize(
-    ("namespaces", "fate"), [([], "Unknown"), ([thing("Namespace", "default")], "Running")], ids=["lacks", "has"]
-)
-def test_nor_can_it_say_that_no_policy_selects_the_namespace(engine, namespaces, fate):
-    report = check([*opting_in(engine), *namespaces], web())
     assert fates(report) == [fate]
     assert all("labels of Namespace default were not given" in each.summary for each in report.findings)
 

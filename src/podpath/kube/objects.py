@@ -10,6 +10,7 @@ Obj = dict[str, Any]
 Labels = Mapping[str, str]
 FieldPath = tuple[str | int, ...]
 
+NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
 LAST_APPLIED_ANNOTATION = "kubectl.kubernetes.io/last-applied-configuration"
 KEYS_UNKNOWN_ANNOTATION = "podpath/keys-unknown"
 """On a Secret or ConfigMap that a modelled operator makes: it is taken to have every key."""

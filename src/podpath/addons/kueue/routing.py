@@ -16,9 +16,7 @@ from podpath.addons.kueue.workload import Workload
 from podpath.engine.state.documents import DOCUMENTS
 from podpath.engine.state.reason import Reason
 from podpath.engine.state.store import Store
-from podpath.kube.objects import FieldPath, Key, dig, labels_of
-
-_NAME_LABEL = "kubernetes.io/metadata.name"
+from podpath.kube.objects import NAMESPACE_NAME_LABEL, FieldPath, Key, dig, labels_of
 
 
 class Part(NamedTuple):
@@ -55,7 +53,7 @@ def route(store: Store, workload: Workload) -> ClusterQueue | Reason | Key:
 def objection(store: Store, queue: ClusterQueue, workload: Workload) -> Reason | None:
     """Why Kueue would reject the Workload at the head of its queue, before it looks at quota."""
     namespace = Key("Namespace", "", workload.key.namespace)
-    selector, labels = queue.namespaces, labels_of(store.get(namespace) or {}) | {_NAME_LABEL: namespace.name}
+    selector, labels = queue.namespaces, labels_of(store.get(namespace) or {}) | {NAMESPACE_NAME_LABEL: namespace.name}
     if refusal := devices.objection(store, namespace.name, workload.pod_sets):
         return refusal
     if namespace in assumptions(store, queue, workload):
@@ -75,7 +73,7 @@ def assumptions(store: Store, queue: ClusterQueue, workload: Workload) -> list[K
     """The objects that were not given, and that admission takes to exist and to agree."""
     assumed = [part.key for part in parts_of(store, queue) if store.is_unknown(part.key)]
     namespace = Key("Namespace", "", workload.key.namespace)
-    by_label = any(each.key != _NAME_LABEL for each in queue.namespaces.requirements)
+    by_label = any(each.key != NAMESPACE_NAME_LABEL for each in queue.namespaces.requirements)
     if by_label and not store.settings.knowledge.covers(namespace) and namespace not in store.read(DOCUMENTS):
         assumed.append(namespace)
     return assumed

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 
 from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.context import DiagnosisContext
-from podpath.engine.admission.policy.match import NAME_LABEL
 from podpath.engine.admission.request import Request
 from podpath.engine.admission.resources import resource_of
 from podpath.engine.admission.webhook import backends, calls, dry_run, sidecars
@@ -17,7 +16,7 @@ from podpath.engine.state.pod_json import as_json
 from podpath.engine.workloads import workload_of
 from podpath.kube import podspec
 from podpath.kube.document import Edit
-from podpath.kube.objects import Key, Obj, dig
+from podpath.kube.objects import NAMESPACE_NAME_LABEL, Key, Obj, dig
 from podpath.words import near_miss
 
 _CONFIGURATIONS = (calls.MUTATING, calls.VALIDATING)
@@ -65,7 +64,7 @@ def exemptions(context: DiagnosisContext, configuration: Key, index: int, namesp
     """`namespace` is that of the webhook's own pods, if those are the ones that it stops."""
     written = context.written(configuration)
     if written and namespace:
-        rule = {"key": NAME_LABEL, "operator": "NotIn", "values": [namespace]}
+        rule = {"key": NAMESPACE_NAME_LABEL, "operator": "NotIn", "values": [namespace]}
         yield Remedy(
             f"exclude namespace {namespace} with the webhook's namespaceSelector",
             f"the webhook no longer sees anything in {namespace}",

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from podpath.engine.admission.pod_defaults import Step, default_claim_spec, default_pod, default_pod_spec, fill
-from podpath.kube.objects import TEMPLATE_PATHS, Obj, dig, kind_of
+from podpath.kube.objects import NAMESPACE_NAME_LABEL, TEMPLATE_PATHS, Obj, dig, kind_of
 
 _MAX_INT32 = 2**31 - 1
 
@@ -124,7 +124,7 @@ def _service(obj: Obj) -> None:
 def _namespace(obj: Obj) -> None:
     fill(obj, "status", phase="Active")
     if name := dig(obj, "metadata", "name"):
-        fill(obj, "metadata", "labels")["kubernetes.io/metadata.name"] = name
+        fill(obj, "metadata", "labels")[NAMESPACE_NAME_LABEL] = name
 
 
 def _node(obj: Obj) -> None:

@@ -3,7 +3,7 @@
 from podpath.engine.admission.validation.cluster import SYSTEM_PRIORITIES
 from podpath.engine.controllers.controller import Controller, World
 from podpath.engine.state.store import Change, Store
-from podpath.kube.objects import Key, Obj, key_of
+from podpath.kube.objects import NAMESPACE_NAME_LABEL, Key, Obj, key_of
 
 ROOT_CA = "kube-root-ca.crt"
 _NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
@@ -11,7 +11,7 @@ _NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
 
 def bootstrap_cluster(store: Store) -> None:
     for name in _NAMESPACES:
-        metadata = {"name": name, "labels": {"kubernetes.io/metadata.name": name}}
+        metadata = {"name": name, "labels": {NAMESPACE_NAME_LABEL: name}}
         store.put({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata, "status": {"phase": "Active"}})
     for name, value in SYSTEM_PRIORITIES.items():
         fields = {"metadata": {"name": name}, "value": value, "preemptionPolicy": "PreemptLowerPriority"}

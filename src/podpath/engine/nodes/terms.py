@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from podpath.engine.nodes.table import PREFERRED, REQUIRED
 from podpath.engine.state.pod import Shape
 from podpath.engine.state.store import Store
-from podpath.kube.objects import FieldPath, Key, Obj, dig, labels_of
+from podpath.kube.objects import NAMESPACE_NAME_LABEL, FieldPath, Key, Obj, dig, labels_of
 from podpath.kube.selectors import Selector, label_selector
 
 
@@ -31,7 +31,7 @@ class Term(NamedTuple):
         if namespace in self.namespaces:
             return True
         labels = labels_of(store.get(Key("Namespace", "", namespace)) or {})
-        return self.namespace_selector.matches({"kubernetes.io/metadata.name": namespace, **labels})
+        return self.namespace_selector.matches({NAMESPACE_NAME_LABEL: namespace, **labels})
 
 
 _TERMS: WeakKeyDictionary[Shape, list[Term]] = WeakKeyDictionary()

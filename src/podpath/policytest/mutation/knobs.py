@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 from podpath.cel import parse, syntax
 from podpath.cel.library import LATEST
 from podpath.cel.macros import Macro, macro_of
-from podpath.engine.admission.policy.match import NAME_LABEL
 from podpath.engine.admission.policy.mutations import FIELDS
-from podpath.kube.objects import FieldPath, Obj, dig
+from podpath.kube.objects import NAMESPACE_NAME_LABEL, FieldPath, Obj, dig
 from podpath.kube.quantity import QuantityError, parse_quantity
 
 NAMESPACE: FieldPath = ("namespaceObject", "metadata", "name")
@@ -23,7 +22,7 @@ SAME_AS_NAMESPACE = {
     ("request", "namespace"),
     ("object", "metadata", "namespace"),
     ("oldObject", "metadata", "namespace"),
-    ("namespaceObject", "metadata", "labels", NAME_LABEL),
+    ("namespaceObject", "metadata", "labels", NAMESPACE_NAME_LABEL),
 }
 _NAME: FieldPath = ("object", "metadata", "name")
 _NO_KNOBS = ((), ("kind",), ("apiVersion",))

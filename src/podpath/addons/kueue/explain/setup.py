@@ -10,11 +10,11 @@ from podpath.diagnose.cause import Cause, Harm, Remedy, name
 from podpath.diagnose.written import Written, stub
 from podpath.engine.state.reason import Reason
 from podpath.engine.state.removal import is_deleting
-from podpath.kube.objects import FieldPath, Key, dig
+from podpath.kube.objects import NAMESPACE_NAME_LABEL, FieldPath, Key, dig
 from podpath.words import is_slip, some_of
 
 _API = f"{KUEUE_GROUP}/v1beta2"
-_NAME_LABEL = "kubernetes.io/metadata.name"
+
 _SILENT = "Kueue makes no Workload for it, so no queue shows it."
 
 
@@ -99,7 +99,7 @@ def not_selected(applicant: Applicant, reason: Reason) -> Cause:
     label = "with no namespaceSelector it serves no namespace" if selector is None else "the namespace does not match"
     remedies: tuple[Remedy, ...] = ()
     if selector is None:
-        only, summary = {"matchLabels": {_NAME_LABEL: namespace.name}}, f"open {name(queue)} to"
+        only, summary = {"matchLabels": {NAMESPACE_NAME_LABEL: namespace.name}}, f"open {name(queue)} to"
         remedies += applicant.change(queue, reason.path, {}, f"{summary} every namespace", "anyone may use its quota")
         remedies += applicant.change(queue, reason.path, only, f"{summary} {namespace.name}", "only that one may")
     elif (labels := selector.get("matchLabels")) and (written := context.written(namespace)):

@@ -8,13 +8,13 @@ from podpath.cel import Budget, CostLimitError, EvalError, Undecided
 from podpath.cel.library import authorizer
 from podpath.cel.values import MISSING, Partial, Record
 from podpath.engine.admission.expressions import OUT_OF_BUDGET, Expression
-from podpath.engine.admission.policy.match import NAME_LABEL
 from podpath.engine.admission.policy.server_fields import as_served
 from podpath.engine.admission.request import Request
+from podpath.engine.state.documents import has_unseen_labels
 from podpath.engine.state.scenario import User
 from podpath.kube.gotext import quote
 from podpath.kube.kinds import Resource
-from podpath.kube.objects import Key, Obj, dig, labels_of, with_value
+from podpath.kube.objects import NAMESPACE_NAME_LABEL, Key, Obj, dig, labels_of, with_value
 
 
 class Failure(Exception):
@@ -154,11 +154,15 @@ def _namespace(request: Request) -> Obj | Record | None:
         return None
     key = Key("Namespace", "", name)
     stored = request.store.get(key)
-    if stored is None:
+    if stored is None or has_unseen_labels(request.store, name):
         why = f"it reads Namespace {name}, which was not given"
-        return Partial(why, {"metadata": Partial(why, {"name": name, "labels": Partial(why, {NAME_LABEL: name})})})
+        return Partial(
+            why, {"metadata": Partial(why, {"name": name, "labels": Partial(why, {NAMESPACE_NAME_LABEL: name})})}
+        )
     usual = {"spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}}
     labelled: Obj = with_value(
-        usual | as_served(request.store, key, stored), ("metadata", "labels"), {**labels_of(stored), NAME_LABEL: name}
+        usual | as_served(request.store, key, stored),
+        ("metadata", "labels"),
+        {**labels_of(stored), NAMESPACE_NAME_LABEL: name},
     )
     return labelled

@@ -7,12 +7,11 @@ from msgspec import Struct
 
 from podpath.engine.admission.request import Request
 from podpath.engine.state.documents import has_unseen_labels
+from podpath.engine.state.store import Store
 from podpath.kube import kinds
 from podpath.kube.kinds import Resource
-from podpath.kube.objects import Key, Obj, labels_of
+from podpath.kube.objects import NAMESPACE_NAME_LABEL, Key, Labels, Obj, labels_of
 from podpath.kube.selectors import Selector, label_selector
-
-NAME_LABEL = "kubernetes.io/metadata.name"
 
 
 class Match(Struct, frozen=True):
@@ -81,18 +80,23 @@ class Criteria(Struct, frozen=True):
     def _selects_namespace(self, request: Request, doubt_unseen: bool) -> bool | None:
         key = request.key
         if key.kind == "Namespace":
-            return self.namespaces.matches({**labels_of(request.obj), NAME_LABEL: key.name})
+            return self.namespaces.matches({**labels_of(request.obj), NAMESPACE_NAME_LABEL: key.name})
         if not key.namespace:
             return True
-        home = Key("Namespace", "", key.namespace)
-        if not request.store.is_unknown(home):
-            selected = self.namespaces.matches({**labels_of(request.store.get(home) or {}), NAME_LABEL: home.name})
-            if selected or not (doubt_unseen and has_unseen_labels(request.store, home.name)):
-                return selected
-        by_name = [each for each in self.namespaces.requirements if each.key == NAME_LABEL]
-        if not all(each.accepts(home.name) for each in by_name):
-            return False
-        return True if len(by_name) == len(self.namespaces.requirements) else None
+        labels = labels_to_match(request.store, key.namespace, self.namespaces, doubt_unseen=doubt_unseen)
+        return None if labels is None else self.namespaces.matches(labels)
+
+
+def labels_to_match(store: Store, namespace: str, selector: Selector, *, doubt_unseen: bool = True) -> Labels | None:
+    """A namespace's labels. None if they were not given, and its name alone does not decide `selector`."""
+    key = Key("Namespace", "", namespace)
+    labels = {**labels_of(store.get(key) or {}), NAMESPACE_NAME_LABEL: namespace}
+    may_opt_in = doubt_unseen and has_unseen_labels(store, namespace) and not selector.matches(labels)
+    if not may_opt_in and not store.is_unknown(key):
+        return labels
+    by_name = [each for each in selector.requirements if each.key == NAMESPACE_NAME_LABEL]
+    decided = len(by_name) == len(selector.requirements) or not all(each.accepts(namespace) for each in by_name)
+    return labels if decided else None
 
 
 def match_resources(written: Obj) -> Criteria:

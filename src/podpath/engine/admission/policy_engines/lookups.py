@@ -2,13 +2,12 @@
 
 from podpath.cel import Undecided
 from podpath.cel.values import Partial
-from podpath.engine.admission.policy.match import NAME_LABEL
+from podpath.engine.admission.policy.match import labels_to_match
 from podpath.engine.admission.request import Request
-from podpath.engine.state.documents import has_unseen_labels
 from podpath.engine.state.pod_json import as_json
 from podpath.engine.state.store import Store
 from podpath.kube import kinds, schema
-from podpath.kube.objects import Key, Labels, Obj, dig, kind_of, labels_of
+from podpath.kube.objects import Key, Labels, Obj, dig, kind_of
 from podpath.kube.privacy import MARK
 from podpath.kube.selectors import Selector
 
@@ -21,15 +20,12 @@ class Withheld(Partial):
         self.data = data
 
 
-def namespace_labels(request: Request, selector: Selector | None = None) -> Labels:
+def namespace_labels(request: Request, selector: Selector) -> Labels:
     """Those of the request's namespace. If it was not given, its name may still be enough for `selector`."""
-    key = Key("Namespace", "", request.key.namespace)
-    labels = {**labels_of(request.store.get(key) or {}), NAME_LABEL: key.name} if key.name else {}
-    may_opt_in = selector and not selector.matches(labels) and has_unseen_labels(request.store, key.name)
-    if key.name and (may_opt_in or request.store.is_unknown(key)):
-        by_name = [each for each in selector.requirements if each.key == NAME_LABEL] if selector else []
-        if not selector or (len(by_name) < len(selector.requirements) and all(e.accepts(key.name) for e in by_name)):
-            raise Undecided(f"the labels of Namespace {key.name} were not given")
+    name = request.key.namespace
+    labels = labels_to_match(request.store, name, selector) if name else {}
+    if labels is None:
+        raise Undecided(f"the labels of Namespace {name} were not given")
     return labels
 
 

@@ -7,6 +7,7 @@ from podpath.engine.admission.request import Request
 from podpath.engine.admission.validation import device_features as features
 from podpath.engine.devices.claims import CLAIM, CLASS, SLICE, TAINT_RULE, TEMPLATE
 from podpath.engine.devices.selectors import compiled
+from podpath.engine.state.documents import has_unseen_labels
 from podpath.kube.names import dns_label, dns_subdomain, qualified_name
 from podpath.kube.objects import Key, Obj, dig, labels_of
 
@@ -76,7 +77,8 @@ def _option(request: Request, path: Path, option: Obj, errors: Errors) -> None:
     features.check_tolerations(errors, (*path, "tolerations"), option.get("tolerations", ()))
     namespace = Key("Namespace", "", request.key.namespace)
     allowed = labels_of(request.store.get(namespace) or {}).get(_ADMIN_LABEL) == "true"
-    if option.get("adminAccess") and not (allowed or request.store.is_unknown(namespace)):
+    unknown = request.store.is_unknown(namespace) or has_unseen_labels(request.store, namespace.name)
+    if option.get("adminAccess") and not (allowed or unknown):
         detail = f"admin access to devices requires the `{_ADMIN_LABEL}: true` label on the containing namespace"
         errors.forbidden((*path[:-1], unprinted("exactly"), "adminAccess"), detail)
 
