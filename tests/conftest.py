@@ -1,5 +1,6 @@
 """Fixtures that several areas share."""
 
+import gc
 import os
 
 import pytest
@@ -11,6 +12,11 @@ from tests.programs import require
 
 # No test may reach a real chart repository. Those that serve one on loopback unset this.
 os.environ["PODPATH_OFFLINE"] = "1"
+
+
+def pytest_sessionfinish():
+    """pytest ends with several full collections. xdist interrupts a worker that takes five seconds over them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
