@@ -41,6 +41,7 @@ def without_caches(monkeypatch):
     monkeypatch.setattr(Scheduler, "bind_replicas", lambda *_: None)
     monkeypatch.setattr(Scheduler, "_bind_daemon", lambda *_: False)
     monkeypatch.setattr(roster, "KEPT_FROM", math.inf)
+    monkeypatch.setattr("podpath.engine.controllers.daemon_set._is_rolled_out", lambda *_: False)
     monkeypatch.setattr(Queue, "shelve", lambda *_: None)
     monkeypatch.setattr(start, "_NOTHING_WRONG", None)
     monkeypatch.setattr(token_volume, "is_as_added", lambda _: False)

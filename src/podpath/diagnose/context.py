@@ -111,9 +111,18 @@ class DiagnosisContext:
         return Counter({key: sum(map(has_started, pods)) for key, pods in self.pods_by_workload.items()})
 
     @cached_property
+    def blocked_pods(self) -> list[Pod]:
+        return [pod for pod in self.store.pods.values() if pod.blocker and self._is_blocked(pod)]
+
+    @cached_property
     def subjects(self) -> list[Subject]:
+        """In the order of their owners, with bare pods last."""
+        places: dict[Key | None, int] = {owner: place for place, owner in enumerate(self.store.pods_by_owner.groups())}
+        return self.subjects_among(sorted(self.blocked_pods, key=lambda pod: places.get(pod.owner, len(places))))
+
+    def subjects_among(self, blocked: Iterable[Pod]) -> list[Subject]:
         subjects = []
-        for workload, pods in self._blocked_by_workload().items():
+        for workload, pods in by_workload(self.store, blocked).items():
             groups: dict[object, list[Pod]] = {}
             for pod in sorted(pods, key=lambda each: each.created):
                 cause = pod.blocker.cause if pod.blocker else None
@@ -173,13 +182,6 @@ class DiagnosisContext:
     def names(self, kind: str, namespace: str | None = None) -> list[str]:
         return [key.name for key in self.store.all(kind, namespace)]
 
-    def _blocked_by_workload(self) -> dict[Key, list[Pod]]:
-        """In the order of their owners, with bare pods last. The many workloads that run are never looked up."""
-        store = self.store
-        places: dict[Key | None, int] = {owner: place for place, owner in enumerate(store.pods_by_owner.groups())}
-        blocked = [pod for pod in store.pods.values() if pod.blocker and self._is_blocked(pod)]
-        return by_workload(store, sorted(blocked, key=lambda pod: places.get(pod.owner, len(places))))
-
     def _is_blocked(self, pod: Pod) -> bool:
         if pod.blocker is None or pod.terminating or pod.blocker.cause.code in _FROM_STATUS:
             return False
@@ -218,7 +220,8 @@ def is_gated(pod: Pod) -> bool:
 
 
 def _blocked(context: DiagnosisContext) -> Iterator[Key]:
-    return (each.workload for each in context.subjects if not is_placeholder(each.pod) and not is_gated(each.pod))
+    subjects = context.subjects_among(context.blocked_pods)
+    return (each.workload for each in subjects if not is_placeholder(each.pod) and not is_gated(each.pod))
 
 
 def _refused(context: DiagnosisContext) -> Iterator[Key]:

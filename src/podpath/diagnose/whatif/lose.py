@@ -88,7 +88,6 @@ def _loss(name: str, before: DiagnosisContext, context: DiagnosisContext) -> _Lo
     new_nodes = len(store.read(ADDED)) - len(before.store.read(ADDED))
     row = (name, len(moves), len(moves) - len(down), len(down), new_nodes, some_of(list(map(address, hurt))) or None)
     doubts = {doubt for pod in store.pods_since(start) for doubt in doubts_about(store, pod)}
-    context.forget_subjects()
     return _Loss(row, hurt, dict(store.read(ASSUMED_OWNERS)), doubts, _has_stateful_pods(moves))
 
 

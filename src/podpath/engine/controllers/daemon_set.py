@@ -1,6 +1,7 @@
 """A DaemonSet keeps one pod on each node that its selectors and tolerations allow."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import compress
 
 import msgspec
 from msgspec import Struct, structs
@@ -68,8 +69,12 @@ def reconcile(world: World, key: Key) -> None:
         return
     revision = revisions.revision_for(store, key, daemon_set["spec"]["template"])
     spec, table = daemon_spec(daemon_set), world.scheduler.nodes()
-    slots = {table.names[row]: _Slot(wanted=True) for row in suitable_nodes(table, spec).nonzero()[0].tolist()}
-    desired = len(slots)
+    wanted = list(compress(table.names, suitable_nodes(table, spec).tolist()))
+    desired = len(wanted)
+    if _is_rolled_out(store.pods_by_owner[key].values(), wanted, revision.name):
+        store.set_status(daemon_set, _status(desired, ready=desired, updated=desired))
+        return
+    slots = {node: _Slot(wanted=True) for node in wanted}
     _fill(store, key, slots, revision.name, table, suitable_nodes(table, spec, ("NoExecute",)))
     rolls = dig(daemon_set, "spec", "updateStrategy", "type") != "OnDelete"
     limits = dig(daemon_set, "spec", "updateStrategy", "rollingUpdate") or {}
@@ -94,9 +99,19 @@ def reconcile(world: World, key: Key) -> None:
 
         create_pods(store, daemon_set, pod, len(empty), "daemon-set-controller", on_own_node)
     ready = sum(any(pod.ready for pod in slot.new + slot.old) for slot in slots.values())
-    updated = sum(bool(slot.new) for slot in slots.values())
-    status = {"desiredNumberScheduled": desired, "numberReady": ready, "updatedNumberScheduled": updated}
-    store.set_status(daemon_set, status | {"numberAvailable": ready})
+    store.set_status(daemon_set, _status(desired, ready, updated=sum(bool(slot.new) for slot in slots.values())))
+
+
+def _is_rolled_out(pods: Collection[Pod], nodes: list[str], revision: str) -> bool:
+    """Whether the pods are all ready and current, one on each of these nodes. There is then nothing to do."""
+    return len(pods) == len(nodes) and {
+        pod.node for pod in pods if pod.ready and pod.active and pod.shape.labels.get(revisions.LABEL) == revision
+    }.issuperset(nodes)
+
+
+def _status(desired: int, ready: int, updated: int) -> Obj:
+    counts = {"desiredNumberScheduled": desired, "numberReady": ready, "updatedNumberScheduled": updated}
+    return counts | {"numberAvailable": ready}
 
 
 def _fill(store: Store, key: Key, slots: dict[str, _Slot], revision: str, table: NodeTable, may_stay: Mask) -> None:

@@ -48,6 +48,14 @@ class Node(msgspec.Struct, frozen=True, eq=False, dict=True):
         return taints(dig(self.obj, "spec", "taints"))
 
     @cached_property
+    def cordoned(self) -> bool:
+        return bool(dig(self.obj, "spec", "unschedulable"))
+
+    @cached_property
+    def images(self) -> list[Obj]:
+        return dig(self.obj, "status", "images") or []
+
+    @cached_property
     def ideal(self) -> bool:
         return IDEAL in annotations_of(self.obj)
 
@@ -187,7 +195,7 @@ class NodeTable:
 
     @cached_property
     def cordoned(self) -> Mask:
-        return self.where(lambda node: dig(node.obj, "spec", "unschedulable"))
+        return np.array([node.cordoned for node in self.nodes], np.bool_)
 
     @cached_property
     def has_cordons(self) -> bool:
@@ -198,7 +206,7 @@ class NodeTable:
         """For each image name, its size on each row that has it."""
         found: dict[str, dict[int, int]] = {}
         for row, node in enumerate(self.nodes):
-            for image in dig(node.obj, "status", "images") or ():
+            for image in node.images:
                 for name in image.get("names") or ():
                     found.setdefault(name, {})[row] = image.get("sizeBytes") or 0
         return found
