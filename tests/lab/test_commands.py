@@ -40,8 +40,9 @@ def test_a_lab_stays_up_until_it_is_taken_down(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_recording_a_case_again_gives_the_same_result(session_lab, tmp_path):
-    known = case("preemption-breaks-a-budget-when-it-must")
+@pytest.mark.parametrize("name", ["preemption-breaks-a-budget-when-it-must", "daemonset-surge-pod-is-refused"])
+def test_recording_a_case_again_gives_the_same_result(session_lab, tmp_path, name):
+    known = case(name)
     folder = shutil.copytree(known.folder, tmp_path / "case", ignore=shutil.ignore_patterns("expected.json"))
 
     recorded = json.loads(record(session_lab, read_case(folder)).read_text())

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from podpath.diagnose.why.observed import event_text
+from podpath.kube.intstr import scaled
 from podpath.kube.objects import Key, Obj, annotations_of, controller_of, dig, key_of
 from podpath.lab.mirror import Mirror, revision_of
 from podpath.lab.settle import condition, missing_pods
@@ -55,9 +56,23 @@ class Observer:
             obj
             for kind in POD_MAKERS
             for obj in self._mirror.all(kind)
-            if (missing_pods(obj) > 0 or (kind == "DaemonSet" and not dig(obj, "status", "observedGeneration")))
-            and self._mirror.events(obj, "FailedCreate")
+            if self._mirror.events(obj, "FailedCreate") and self._lacks_pods(obj)
         ]
+
+    def _lacks_pods(self, obj: Obj) -> bool:
+        if missing_pods(obj) > 0:
+            return True
+        return obj["kind"] == "DaemonSet" and (not dig(obj, "status", "observedGeneration") or self._would_surge(obj))
+
+    def _would_surge(self, daemon_set: Obj) -> bool:
+        """Whether a node has only an old pod, and the surge allows a new one. The status counts nodes, not pods."""
+        status, key = daemon_set["status"], key_of(daemon_set)
+        scheduled = status.get("currentNumberScheduled", 0)
+        pods = sum(controller_of(pod) == key for pod in self._mirror.all("Pod"))
+        surging = pods - scheduled - status.get("numberMisscheduled", 0)
+        written = dig(daemon_set, "spec", "updateStrategy", "rollingUpdate", "maxSurge")
+        limit = scaled(written, status.get("desiredNumberScheduled", 0), round_up=True)
+        return bool(surging < min(limit, scheduled - status.get("updatedNumberScheduled", 0)))
 
     def _create_errors(self) -> Iterator[CreateErrorRow]:
         for obj in sorted(self.failing_to_create(), key=lambda each: int(annotations_of(each).get(_REVISION, 0))):
