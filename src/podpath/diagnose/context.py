@@ -153,10 +153,6 @@ class DiagnosisContext:
     def refused_keys(self) -> set[Key]:
         return {self.key_of(each.document) for each in self.cluster.refused}
 
-    def forget_subjects(self) -> None:
-        """They point back at the context, which would keep a whole fork alive until Python looks for cycles."""
-        vars(self).pop("subjects", None)
-
     def key_of(self, document: Document) -> Key:
         return key_of_document(self.store, document)
 
@@ -220,6 +216,7 @@ def is_gated(pod: Pod) -> bool:
 
 
 def _blocked(context: DiagnosisContext) -> Iterator[Key]:
+    """Cached subjects point back at the context, and would keep a trial's fork alive until Python looks for cycles."""
     subjects = context.subjects_among(context.blocked_pods)
     return (each.workload for each in subjects if not is_placeholder(each.pod) and not is_gated(each.pod))
 

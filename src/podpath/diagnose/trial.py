@@ -191,7 +191,6 @@ class Trials:
             # The unchanged run under the same luck tells a remedy's harm from chance.
             unchanged = meter.replay(run, tuple(s if s in steps else replace(s) for s in run.steps), seed)
             verdict = judge(DiagnosisContext(unchanged), after, targets, victims)
-        after.forget_subjects()
         return _Outcome(seed, *verdict[:3], -meter.left, _had_choices(run, after.run)), after
 
 

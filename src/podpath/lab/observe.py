@@ -56,7 +56,7 @@ class Observer:
             obj
             for kind in POD_MAKERS
             for obj in self._mirror.all(kind)
-            if self._mirror.events(obj, "FailedCreate") and self._lacks_pods(obj)
+            if self._lacks_pods(obj) and self._mirror.events(obj, "FailedCreate")
         ]
 
     def _lacks_pods(self, obj: Obj) -> bool:

@@ -8,7 +8,7 @@ from podpath.engine.devices import claims
 from podpath.engine.devices.claims import CLAIM, REFUSED_CLAIMS, SHARES, TAKEN, TEMPLATE, Use
 from podpath.engine.devices.extended import uses_devices
 from podpath.engine.state import names
-from podpath.engine.state.pod import FINISHED, Pod
+from podpath.engine.state.pod import Pod
 from podpath.engine.state.pod_json import as_json
 from podpath.engine.state.reason import Refusal
 from podpath.engine.state.removal import is_deleting
@@ -99,7 +99,7 @@ def _woken_by(store: Store, change: Change) -> Iterable[Key]:
 def _woken_by_pod(store: Store, old: Pod | None, new: Pod | None) -> Iterable[Key]:
     if old is None:
         return (new.key,) if new and new.shape.device_claims else ()
-    if (new and new.phase not in FINISHED) or not uses_devices(store, old.shape):
+    if (new and not new.finished) or not uses_devices(store, old.shape):
         return ()
     return [key_of(use.claim) for use in claims.uses_of(store, old) if use.claim]
 

@@ -14,7 +14,6 @@ from podpath.kube.objects import NAMESPACE_NAME_LABEL, FieldPath, Key, dig
 from podpath.words import is_slip, some_of
 
 _API = f"{KUEUE_GROUP}/v1beta2"
-
 _SILENT = "Kueue makes no Workload for it, so no queue shows it."
 
 

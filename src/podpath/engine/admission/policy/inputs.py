@@ -153,16 +153,12 @@ def _namespace(request: Request) -> Obj | Record | None:
     if not name:
         return None
     key = Key("Namespace", "", name)
-    stored = request.store.get(key)
+    stored, name_label = request.store.get(key), {NAMESPACE_NAME_LABEL: name}
     if stored is None or has_unseen_labels(request.store, name):
         why = f"it reads Namespace {name}, which was not given"
-        return Partial(
-            why, {"metadata": Partial(why, {"name": name, "labels": Partial(why, {NAMESPACE_NAME_LABEL: name})})}
-        )
+        return Partial(why, {"metadata": Partial(why, {"name": name, "labels": Partial(why, name_label)})})
     usual = {"spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}}
     labelled: Obj = with_value(
-        usual | as_served(request.store, key, stored),
-        ("metadata", "labels"),
-        {**labels_of(stored), NAMESPACE_NAME_LABEL: name},
+        usual | as_served(request.store, key, stored), ("metadata", "labels"), {**labels_of(stored), **name_label}
     )
     return labelled
